@@ -1,0 +1,39 @@
+PYTHON ?= python3
+PROFILE ?= quick
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: book serve lab test lint bench intervals clean
+
+book: .venv/book.installed
+	$(BIN)/clinfair build --profile $(PROFILE)
+
+serve: book
+	$(BIN)/python -m http.server $(PORT) --bind 127.0.0.1 --directory _build/html
+
+lab: .venv/lab.installed
+	$(BIN)/jupyter lab
+
+test: lint book
+	$(BIN)/pytest
+
+lint: .venv/test.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/test.installed
+	$(BIN)/python tests/benchmarks/audit_speed.py
+
+intervals: .venv/test.installed
+	$(BIN)/python tests/interval_study.py
+
+clean:
+	rm -rf _build
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[book,$*]"
+	touch $@

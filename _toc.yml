@@ -1,0 +1,23 @@
+format: jb-book
+root: book/intro
+parts:
+  - caption: What fair can mean
+    numbered: 1
+    chapters:
+      - file: notebooks/criteria/01-who-gets-flagged
+      - file: notebooks/criteria/02-equalised-odds
+      - file: notebooks/criteria/03-predictive-parity
+      - file: notebooks/criteria/04-impossibility
+      - file: notebooks/criteria/05-how-sure
+  - caption: In practice
+    numbered: 1
+    chapters:
+      - file: notebooks/practice/20-real-people
+  - caption: Reference
+    chapters:
+      - file: book/ledger
+      - file: book/glossary
+      - file: book/references
+      - file: book/reference/audit
+      - file: book/reference/api
+      - file: book/reference/building

@@ -1,0 +1,6 @@
+"""Check a table of predictions, and compare its groups."""
+
+from clinfair.auditing.result import Audit
+from clinfair.auditing.run import audit
+
+__all__ = ["Audit", "audit"]

@@ -1,0 +1,109 @@
+"""What an audit returns."""
+
+from dataclasses import dataclass, field
+from html import escape
+
+import pandas as pd
+
+from clinfair.auditing import curves, readable
+from clinfair.auditing.calibration import check_bins
+from clinfair.auditing.predictions import Predictions, examples
+from clinfair.groups import ALL, Grouping
+
+SUMMARY_GROUPS = 16
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit:
+    """The rates in each group, and the gaps between groups. :func:`~clinfair.audit` makes one.
+
+    Attributes:
+        rates: A row for each group and metric: ``attribute``, ``group``, ``metric``,
+            ``estimate``, ``low``, ``high``, ``numerator``, ``denominator`` and ``note``.
+        gaps: A row for each metric and each group but the reference: ``attribute``, ``group``,
+            ``reference``, ``metric``, ``difference``, ``difference_low``, ``difference_high``,
+            ``ratio``, ``ratio_low``, ``ratio_high`` and ``verdict``.
+        dropped: The number of rows that ``drop_missing=True`` left out.
+        confidence: The level of the intervals.
+        margin: The lowest ratio that counts as ``similar``.
+    """
+
+    rates: pd.DataFrame
+    gaps: pd.DataFrame
+    dropped: int
+    confidence: float
+    margin: float
+    _data: Predictions = field(kw_only=True)
+    _groupings: dict[str, Grouping] = field(kw_only=True)
+
+    def estimates(self, attribute: str | None = None) -> pd.DataFrame:
+        """Give the estimates as numbers, with a row for each group and a column for each metric.
+
+        Here and below, ``attribute`` is by default the first one that was audited.
+        """
+        rates = self.rates[self.rates.attribute == self._grouping(attribute).attribute]
+        wide = rates.pivot(index="group", columns="metric", values="estimate")
+        return wide.loc[rates.group.unique(), rates.metric.unique()]
+
+    def rate(self, metric: str, attribute: str | None = None) -> pd.DataFrame:
+        """Select one metric's rows of ``rates``, indexed by group."""
+        return self._select(self.rates, metric, attribute)
+
+    def gap(self, metric: str, attribute: str | None = None) -> pd.DataFrame:
+        """Select one metric's rows of ``gaps``, indexed by group."""
+        if metric in ("ece", "ece_chance"):
+            raise ValueError(
+                f"{metric!r} has no gap. Read each group's 'ece' against 'ece_chance'."
+            )
+        return self._select(self.gaps, metric, attribute)
+
+    def rate_table(self, *metrics: str, attribute: str | None = None) -> pd.DataFrame:
+        """Write these metrics out for reading, with their counts and intervals."""
+        return readable.rates([self.rate(metric, attribute) for metric in metrics or ["flag_rate"]])
+
+    def gap_table(self, *metrics: str, attribute: str | None = None) -> pd.DataFrame:
+        """Write these metrics' gaps out for reading, with their intervals and verdicts."""
+        return readable.gaps([self.gap(metric, attribute) for metric in metrics or ["flag_rate"]])
+
+    def roc_curves(self, attribute: str | None = None) -> pd.DataFrame:
+        """Give each group's ``fpr`` and ``tpr`` at every ``threshold`` where its curve turns."""
+        return curves.roc(self._data, self._grouping(attribute))
+
+    def calibration_curves(self, attribute: str | None = None, bins: int = 10) -> pd.DataFrame:
+        """Give each group's ``mean_risk`` and ``observed`` rate in each risk bin that has rows."""
+        check_bins(bins)
+        return curves.calibration(self._data, self._grouping(attribute), bins, self.confidence)
+
+    def _grouping(self, attribute: str | None) -> Grouping:
+        if attribute is None:
+            attribute = next((name for name in self._groupings if name != ALL), ALL)
+        if attribute not in self._groupings:
+            raise ValueError(f"{attribute!r} was not audited. Use {examples(self._groupings, 20)}.")
+        return self._groupings[attribute]
+
+    def _select(self, table: pd.DataFrame, metric: str, attribute: str | None) -> pd.DataFrame:
+        if metric not in (measured := self.rates.metric.unique()):
+            raise ValueError(f"{metric!r} was not measured. Use {examples(measured, 20)}.")
+        name = self._grouping(attribute).attribute
+        return table[(table.metric == metric) & (table.attribute == name)].set_index("group")
+
+    def _summary(self) -> tuple[pd.DataFrame, str]:
+        summary = readable.summary(self.rates, self.gaps)
+        shown = summary.head(SUMMARY_GROUPS)
+        notes = [f"Brackets hold {self.confidence:.0%} intervals."]
+        if len(self.gaps):
+            notes.append("* differs from the reference group (ref.).")
+        if len(summary) > len(shown):
+            notes.append(f"{len(summary) - len(shown)} more groups are in .rates and .gaps.")
+        if self.dropped:
+            notes.append(f"Rows left out for a missing value: {self.dropped:,}.")
+        return shown, " ".join(notes)
+
+    def __repr__(self) -> str:
+        summary, notes = self._summary()
+        return f"{summary.to_string()}\n{notes}"
+
+    def _repr_html_(self) -> str:
+        summary, notes = self._summary()
+        table = summary.to_html(border=0)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{escape(notes)}</p></div>'

@@ -1,0 +1,72 @@
+"""Lay the estimates out as the two tidy tables of an audit."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clinfair.auditing.intervals import Interval
+from clinfair.auditing.metrics import Metric
+
+Block = dict[str, Any]  # some rows of a table, column by column
+
+RATE_COLUMNS = [
+    *("attribute", "group", "metric", "estimate", "low", "high"),
+    *("numerator", "denominator", "note"),
+]
+GAP_COLUMNS = [
+    *("attribute", "group", "reference", "metric"),
+    *("difference", "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high"),
+    "verdict",
+]
+TEXT_COLUMNS = {"attribute", "group", "reference", "metric", "note", "verdict"}
+FEW_PATIENTS = 10
+
+
+def metric_rows(metric: Metric) -> Block:
+    note = np.select(
+        [np.isnan(metric.interval.estimate), metric.patients < FEW_PATIENTS],
+        [metric.why_missing, f"rests mostly on fewer than {FEW_PATIENTS} patients"],
+        "",
+    )
+    counts = {"numerator": metric.numerator, "denominator": metric.denominator}
+    return metric.interval._asdict() | counts | {"note": note}
+
+
+def ece_rows(ece: np.ndarray, chance: Interval, rows: np.ndarray) -> dict[str, Block]:
+    note = np.where(ece > chance.high, "above the range of chance", "no more than chance can give")
+    return {
+        "ece": _uncounted(rows, note) | {"estimate": ece},
+        "ece_chance": _uncounted(rows, "if the scores were calibrated") | chance._asdict(),
+    }
+
+
+def not_risks(score: np.ndarray, rows: np.ndarray) -> dict[str, Block]:
+    why = f"scores run from {score.min():g} to {score.max():g}, so they are not probabilities"
+    names = ["mean_risk", "calibration_gap", "ece", "ece_chance"]
+    return dict.fromkeys(names, _uncounted(rows, why))
+
+
+def _uncounted(rows: np.ndarray, note: np.ndarray | str) -> Block:
+    blank = dict.fromkeys(["estimate", "low", "high", "numerator"], np.full(len(rows), np.nan))
+    return blank | {"denominator": rows, "note": np.broadcast_to(note, len(rows))}
+
+
+def by_group(metrics: dict[str, Block], groups: np.ndarray, **constants: str) -> Block:
+    """Interleave the metrics, so that each group's rows stand together."""
+    block = {
+        column: np.stack([rows[column] for rows in metrics.values()], axis=1).ravel()
+        for column in metrics["prevalence"]
+    }
+    block |= {"group": groups.repeat(len(metrics)), "metric": np.tile(list(metrics), len(groups))}
+    return block | {name: np.full(len(block["group"]), value) for name, value in constants.items()}
+
+
+def stack(blocks: list[Block], columns: list[str]) -> pd.DataFrame:
+    joined = {column: np.concatenate([block[column] for block in blocks]) for column in columns}
+    return pd.DataFrame(
+        {
+            column: pd.array(values, dtype="str") if column in TEXT_COLUMNS else values
+            for column, values in joined.items()
+        }
+    )

@@ -1,0 +1,71 @@
+"""Put a sentence, figure, explorable or claim on the page, in JupyterLab and on the site alike."""
+
+import base64
+import inspect
+import io
+import os
+from typing import TYPE_CHECKING
+
+import matplotlib.pyplot as plt
+from IPython.display import display
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    from altair import TopLevelMixin
+
+STRICT = "CLINFAIR_STRICT"  # the build sets this environment variable
+# JupyterLab draws Vega-Lite by itself, with no network, but knows no later label than v5.
+VEGA_LITE = "application/vnd.vegalite.v5+json"
+DOTS_PER_INCH = 200
+SHOWN_PIXELS_PER_INCH = 105
+
+
+def say(text: str) -> None:
+    """Show a paragraph of Markdown. Write it as an f-string, so that its numbers are computed."""
+    _markdown(text, "prose")
+
+
+def check(holds: object, claim: str) -> None:
+    """Test a claim that the text makes. A false one stops the build, and only warns a reader."""
+    if holds:
+        return
+    if os.environ.get(STRICT):
+        raise AssertionError(f"The text says that {claim}, but the results do not.")
+    say(f"> **The text no longer applies.** It says that {claim}. Your results differ.")
+
+
+def show(drawing: Figure | Axes, *, caption: str, alt: str) -> None:
+    """Show a figure. The caption states its finding, and the alt text describes what is drawn."""
+    figure = drawing if isinstance(drawing, Figure) else drawing.get_figure(root=True)
+    assert figure is not None
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=DOTS_PER_INCH, facecolor="white")
+    plt.close(figure)
+    width = round(figure.get_figwidth() * SHOWN_PIXELS_PER_INCH)
+    _captioned("image/png", base64.b64encode(image.getvalue()).decode(), caption, alt, width=width)
+
+
+def explore(chart: "TopLevelMixin", *, caption: str, alt: str) -> None:
+    """Show an Altair chart with controls. Its data are published, so pass no patient's row."""
+    import altair
+
+    with altair.data_transformers.disable_max_rows():
+        _captioned(VEGA_LITE, chart.to_dict(), caption, alt)
+
+
+def _captioned(mime: str, content: object, caption: str, alt: str, **settings: int) -> None:
+    caption, alt = " ".join(caption.split()), " ".join(alt.split())
+    if not (caption and alt):
+        raise ValueError("A figure needs both a caption and alt text.")
+    about = {"role": "figure", "caption": caption, "alt": alt}
+    display(
+        {mime: content, "text/plain": alt}, raw=True, metadata={"clinfair": about, mime: settings}
+    )
+    _markdown(f"**Figure.** {caption}", "caption")
+
+
+def _markdown(text: str, role: str) -> None:
+    text = inspect.cleandoc(text)
+    bundle = {"text/markdown": text, "text/plain": text}
+    display(bundle, raw=True, metadata={"clinfair": {"role": role}})

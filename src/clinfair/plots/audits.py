@@ -1,0 +1,151 @@
+"""Draw an audit's rates, gaps and curves."""
+
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
+
+from clinfair.auditing import Audit
+from clinfair.auditing.readable import COUNTED, NAMES, PERCENTAGES
+from clinfair.groups import ALL
+from clinfair.plots.style import DASHES, GREY, MARKERS, axes_or_new, colours, literal, percent
+
+BAND = "#e9e9e9"
+
+
+def rates(
+    result: Audit, metric: str, attribute: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw one metric in each group, with its interval and count, against the whole table's.
+
+    The ECE has no interval, and is drawn over the range that chance would give.
+    """
+    rows = result.rate(metric, attribute)
+    ax = _dots(rows, ax)
+    if metric == "ece":
+        chance = result.rate("ece_chance", attribute)
+        ax.hlines(range(len(rows)), chance.low, chance.high, color=BAND, linewidth=12, zorder=0)
+    else:
+        line = 0 if metric == "calibration_gap" else result.rate(metric, ALL).estimate.item()
+        ax.axvline(line, color=GREY, linestyle=":", linewidth=1.2, zorder=0)
+    if metric in COUNTED:
+        _margin_notes(
+            ax, [f"{row.numerator:,.0f}/{row.denominator:,.0f}" for row in rows.itertuples()]
+        )
+    if metric in PERCENTAGES:
+        percent(ax.xaxis)
+    if metric in COUNTED | {"mean_risk", "ece"}:
+        ax.set_xlim(left=0)
+    ax.set_xlabel(NAMES[metric])
+    return ax
+
+
+def gaps(
+    result: Audit,
+    metric: str,
+    attribute: str | None = None,
+    *,
+    ratio: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each group's difference from the reference, or its ratio, with interval and verdict."""
+    rows = result.gap(metric, attribute)
+    if rows.empty or (ratio and metric == "calibration_gap"):
+        raise ValueError(f"There is no such gap in {metric!r} to draw. Try plots.rates.")
+    kind = "ratio" if ratio else "difference"
+    limits = rows.rename(columns={kind: "estimate", f"{kind}_low": "low", f"{kind}_high": "high"})
+    reference = literal(rows.reference.iloc[0])
+    if ratio:
+        ax = _ratio_dots(limits, result.margin, ax)
+        ax.set_xlabel(f"{NAMES[metric]}, as a ratio to {reference}")
+    else:
+        in_points = metric in PERCENTAGES
+        ax = _dots(limits[["estimate", "low", "high"]] * (100 if in_points else 1), ax)
+        ax.set_xlabel(f"{NAMES[metric]}, minus {reference}" + " (points)" * in_points)
+    ax.axvline(int(ratio), color=GREY, linestyle=":", linewidth=1.2, zorder=1)
+    _margin_notes(ax, rows.verdict.tolist())
+    return ax
+
+
+def roc(result: Audit, attribute: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw each group's ROC curve, with a marker where its flags put it."""
+    curves, points = result.roc_curves(attribute), result.estimates(attribute)
+    ax = _square(ax, "False positive rate", "True positive rate", top=1)
+    lines = []
+    for (group, colour), marker, dash in zip(
+        colours(points.index).items(), cycle(MARKERS), cycle(DASHES)
+    ):
+        curve, point = curves[curves.group == group], points.loc[group]
+        lines += ax.plot(curve.fpr, curve.tpr, color=colour, linestyle=dash, linewidth=1.6)
+        ax.plot(point.fpr, point.tpr, marker, color=colour, markersize=10, markeredgecolor="white")
+    areas = points.auc.map("{:.2f}".format).replace("nan", "undefined")
+    ax.legend(
+        lines, [f"{literal(group)}, AUC {auc}" for group, auc in areas.items()], loc="lower right"
+    )
+    return ax
+
+
+def calibration(
+    result: Audit, attribute: str | None = None, *, bins: int = 10, ax: Axes | None = None
+) -> Axes:
+    """Draw the observed rate, with its interval, against the mean risk in each group and bin."""
+    curves = result.calibration_curves(attribute, bins)
+    top = min(1, 1.05 * curves[["mean_risk", "high"]].max(axis=None))
+    ax = _square(ax, "Mean predicted risk", "Observed rate", top)
+    groups, lines = colours(curves.group.unique()), []
+    for (group, colour), marker in zip(groups.items(), cycle(MARKERS)):
+        curve = curves[curves.group == group]
+        ax.vlines(curve.mean_risk, curve.low, curve.high, color=colour, linewidth=1.2, alpha=0.6)
+        lines += ax.plot(
+            curve.mean_risk, curve.observed, color=colour, marker=marker, linewidth=1.4
+        )
+    ax.legend(lines, [literal(group) for group in groups], loc="upper left")
+    return ax
+
+
+def _dots(rows: pd.DataFrame, ax: Axes | None) -> Axes:
+    ax = axes_or_new(ax, height=1.1 + 0.34 * len(rows))
+    places, shades = np.arange(len(rows)), list(colours(rows.index).values())
+    ax.hlines(places, rows.low, rows.high, colors=shades, linewidth=2)
+    ax.scatter(rows.estimate, places, c=shades, s=45, zorder=3, clip_on=False)
+    for place in places[rows.estimate.isna()]:
+        ax.text(
+            0.02, place, "undefined", color=GREY, va="center", transform=ax.get_yaxis_transform()
+        )
+    ax.set_yticks(places, [literal(group) for group in rows.index])
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    return ax
+
+
+def _ratio_dots(rows: pd.DataFrame, margin: float, ax: Axes | None) -> Axes:
+    """Use a log scale, on which half and double are equally far from 1."""
+    values = np.append(rows[["estimate", "low", "high"]], [margin, 1 / margin])
+    drawable = values[np.isfinite(values) & (values > 0)]
+    left, right = drawable.min() / 1.15, drawable.max() * 1.15
+    ax = _dots(rows[["estimate", "low", "high"]].clip(left, right), ax)  # 0 and ∞ go to the edges
+    ax.axvspan(margin, 1 / margin, color=BAND, zorder=0)
+    ax.set(xscale="log", xlim=(left, right))
+    steps = (1, 1.5) if right / left < 6 else (1,)
+    ax.xaxis.set_major_locator(LogLocator(base=2, subs=steps, numticks=7))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:.3g}"))
+    ax.xaxis.set_minor_locator(NullLocator())
+    return ax
+
+
+def _margin_notes(ax: Axes, notes: list[str]) -> None:
+    margin = ax.secondary_yaxis("right")
+    margin.set_yticks(range(len(notes)), notes, color="#555555", fontsize="small")
+    margin.tick_params(length=0)
+    margin.spines["right"].set_visible(False)
+
+
+def _square(ax: Axes | None, across: str, up: str, top: float) -> Axes:
+    ax = axes_or_new(ax, height=4.8)
+    ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1.2)
+    ax.set(xlabel=across, ylabel=up, xlim=(0, top), ylim=(0, top * 1.01))
+    percent(ax.xaxis, ax.yaxis)
+    return ax

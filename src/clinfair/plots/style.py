@@ -1,0 +1,72 @@
+"""One look for every figure, and one colour for every group."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+import matplotlib.pyplot as plt
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter
+
+from clinfair.groups import ALL, CROSS, MISSING
+
+INK, GREY, PALE = "#222222", "#767676", "#c9c9c9"
+WIDTH = 6.0  # inches: any wider, and the lettering is too small on a phone
+# From Okabe and Ito's and Paul Tol's palettes, which stay distinct in colour blindness.
+PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#332288", "#56B4E9", "#999933"]
+MARKERS = "os^DvPX*"
+DASHES = ["-", "--", "-.", ":"]
+GROUP_COLOURS = {
+    ALL: INK,
+    MISSING: GREY,
+    "Women": "#882255",
+    "Men": "#2A9D8F",
+    "White": PALETTE[0],
+    "Black": PALETTE[1],
+    "Asian": PALETTE[2],
+    "Mexican American": PALETTE[3],
+    "Other Hispanic": PALETTE[4],
+    "Other or multiracial": PALETTE[5],
+}
+
+
+def use_style() -> None:
+    """Make the book's style the default for matplotlib and seaborn."""
+    settings = {
+        "figure.figsize": (WIDTH, 3.6),
+        "figure.constrained_layout.use": True,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlelocation": "left",
+        "axes.titleweight": "bold",
+        "legend.frameon": False,
+        "lines.linewidth": 2,
+    }
+    sns.set_theme(style="ticks", palette=PALETTE, font="DejaVu Sans", rc=settings)
+
+
+def colours(groups: Iterable[str]) -> dict[str, str]:
+    """Give each group its colour. An intersection takes the colour of its first attribute."""
+    first = {group: str(group).split(CROSS)[0] for group in groups}
+    taken = {GROUP_COLOURS.get(name) for name in first.values()}
+    spare = cycle([colour for colour in PALETTE if colour not in taken] or PALETTE)
+    chosen = {
+        name: GROUP_COLOURS.get(name) or next(spare) for name in dict.fromkeys(first.values())
+    }
+    return {group: chosen[name] for group, name in first.items()}
+
+
+def percent(*axes: Axis) -> None:
+    """Label these axes, such as ``ax.xaxis``, in per cent."""
+    for axis in axes:
+        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
+
+
+def axes_or_new(ax: Axes | None, height: float) -> Axes:
+    return ax or plt.subplots(figsize=(WIDTH, height), layout="constrained")[1]
+
+
+def literal(label: str) -> str:
+    """Stop matplotlib from reading a label such as '$10k to $20k' as a formula."""
+    return label.replace("$", r"\$")

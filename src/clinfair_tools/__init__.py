@@ -1,0 +1,1 @@
+"""The `clinfair` command. It holds no statistics, and `clinfair` never imports it."""

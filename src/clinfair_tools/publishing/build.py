@@ -1,0 +1,73 @@
+"""The steps of a build. Everything is written under _build/, so the sources never change."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_markdown_cell, new_notebook
+
+from clinfair_tools.publishing import contents, ledger_page
+from clinfair_tools.publishing.contents import BuildError
+from clinfair_tools.publishing.execution import Results
+from clinfair_tools.publishing.pages import Page
+
+
+def build_book(root: Path, profile: str, names: list[str]) -> Path:
+    """Build the site, and return its folder. With names, other chapters are not rerun."""
+    chapters = contents.chapters(root)
+    results = Results(root, profile)
+    results.update(contents.select(chapters, names))
+    stage = _stage(root, chapters, results)
+    site = _render(root, stage)
+    for chapter in chapters:
+        # A reader who downloads a chapter should get the notebook, not the staged page.
+        shutil.copy(root / chapter, site / "_sources" / chapter)
+    shutil.copy(stage / "book" / "ledger.csv", root / "_build")
+    return site
+
+
+def _stage(root: Path, chapters: list[Path], results: Results) -> Path:
+    stage = root / "_build" / "stage"
+    shutil.rmtree(stage, ignore_errors=True)
+    shutil.copytree(root / "book", stage / "book")
+    shutil.copy(root / "_toc.yml", stage)
+    config = (root / "_config.yml").read_text(encoding="utf-8")
+    (stage / "_config.yml").write_text(
+        config.replace("$PROFILE", results.profile), encoding="utf-8"
+    )
+    executed = {}
+    for chapter in chapters:
+        if results.path(chapter).exists():
+            executed[chapter] = nbformat.read(results.path(chapter), as_version=4)
+            Page(stage / chapter).write(executed[chapter])
+        else:
+            _placeholder(stage / chapter)
+    ledger_page.write(ledger_page.collect(executed), stage / "book")
+    return stage
+
+
+def _placeholder(target: Path) -> None:
+    text = f"# {target.stem}\n\nThis build left the chapter out. Run `clinfair build` to add it."
+    target.parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(new_notebook(cells=[new_markdown_cell(text)]), target)
+
+
+def _render(root: Path, stage: Path) -> Path:
+    # Sphinx warns only about pages that it reads anew, so a kept cache would hide faults.
+    for leftover in "html", ".doctrees", "jupyter_execute":
+        shutil.rmtree(root / "_build" / leftover, ignore_errors=True)
+    print("Building the site.", flush=True)
+    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    strictly = ["--warningiserror", "--nitpick", "--keep-going", "--quiet"]
+    done = subprocess.run(
+        [*jupyter_book, "build", stage, "--path-output", root, *strictly],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if done.returncode:
+        problems = done.stderr.replace(f"{stage}/", "").split("Traceback")[0].strip()
+        raise BuildError(f"Jupyter Book reported:\n{problems or done.stderr}")
+    return root / "_build" / "html"

@@ -1,0 +1,115 @@
+"""Run notebooks through papermill, in parallel, and keep each result until its inputs change."""
+
+import hashlib
+import os
+import sys
+import time
+from importlib.metadata import distributions
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import nbformat
+import papermill
+from joblib import Parallel, delayed
+from nbclient.exceptions import DeadKernelError
+from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+from clinfair import locations
+from clinfair.page import STRICT
+from clinfair_tools.publishing.contents import BuildError
+
+
+def fingerprint(*folders: Path) -> str:
+    """Hash every file under these folders, with its name."""
+    digest = hashlib.sha256()
+    for folder in folders:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and "__pycache__" not in path.parts:
+                digest.update(path.relative_to(folder).as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()
+
+
+class Results:
+    """The executed notebooks of one profile. A file's name holds the hash of all that made it."""
+
+    def __init__(self, root: Path, profile: str) -> None:
+        self.root, self.profile = root, profile
+        self.folder = root / "_build" / "executed" / profile
+        libraries = sorted({f"{each.name} {each.version}" for each in distributions()})
+        self.inputs = f"{fingerprint(locations.PACKAGE, locations.DATA)} {sys.version} {libraries}"
+
+    def path(self, chapter: Path) -> Path:
+        key = hashlib.sha256(self.inputs.encode() + (self.root / chapter).read_bytes()).hexdigest()
+        return self.folder / chapter.with_suffix("") / f"{key[:20]}.ipynb"
+
+    def update(self, chapters: list[Path]) -> None:
+        """Run the chapters that have no current result. One failure does not stop the others."""
+        stale = [chapter for chapter in chapters if not self.path(chapter).exists()]
+        print(
+            f"Notebooks: {len(stale)} to run, {len(chapters) - len(stale)} unchanged.", flush=True
+        )
+        jobs = (delayed(run)(self.root, each, self.path(each), self.profile) for each in stale)
+        failures = []
+        columns = SpinnerColumn(), "Running", MofNCompleteColumn(), TimeElapsedColumn()
+        # Processes, because papermill changes the working folder of the process that calls it.
+        workers = Parallel(n_jobs=-1, batch_size=1, return_as="generator_unordered")
+        with Progress(*columns, transient=True) as progress:
+            for chapter, seconds, failure in progress.track(workers(jobs), total=len(stale)):
+                outcome = "FAILED" if failure else "ran"
+                print(f"{outcome:>8} {chapter.as_posix()} ({seconds:.0f} s)", flush=True)
+                failures += [failure] if failure else []
+        if failures:
+            raise BuildError("\n\n".join(failures))
+
+
+def run(root: Path, chapter: Path, result: Path, profile: str) -> tuple[Path, float, str | None]:
+    start = time.perf_counter()
+    try:
+        executed = execute(root / chapter, profile)
+    except BuildError as error:
+        return chapter, time.perf_counter() - start, f"{chapter.as_posix()}{error}"
+    result.parent.mkdir(parents=True, exist_ok=True)
+    for outdated in result.parent.iterdir():
+        outdated.unlink()
+    # Renaming is atomic, so an interrupted build leaves no half-written result.
+    nbformat.write(executed, result.with_suffix(".partial"))
+    result.with_suffix(".partial").replace(result)
+    return chapter, time.perf_counter() - start, None
+
+
+def execute(source: Path, profile: str) -> nbformat.NotebookNode:
+    """Run a notebook in an empty folder, so that it can lean on no file beside it."""
+    try:
+        notebook = nbformat.read(source, as_version=4)
+    except (ValueError, nbformat.ValidationError) as error:
+        raise BuildError(f" is not a valid notebook: {error}") from error
+    if sum("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells) != 1:
+        raise BuildError(' needs one cell tagged "parameters", holding profile = "quick".')
+    os.environ[STRICT] = "1"
+    with TemporaryDirectory() as scratch:
+        log = Path(scratch, "log.ipynb")
+        try:
+            return papermill.execute_notebook(
+                source,
+                log,
+                parameters={"profile": profile},
+                kernel_name="python3",
+                cwd=scratch,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                extra_arguments=["--log-level=CRITICAL"],
+            )
+        except papermill.PapermillExecutionError as error:
+            # The injected parameters come before the cell, so its index is its number from 1.
+            raise BuildError(
+                _place(error.cell_index, error.source, f"{error.ename}: {error.evalue}")
+            ) from error
+        except DeadKernelError as error:
+            cells = nbformat.read(log, as_version=4).cells
+            number = max(n for n, cell in enumerate(cells) if cell.metadata.papermill.start_time)
+            raise BuildError(_place(number, cells[number].source, "The kernel died.")) from error
+
+
+def _place(number: int, source: str, problem: str) -> str:
+    opening = "\n".join(f"    {line}" for line in source.splitlines()[:8])
+    return f", cell {number}:\n{opening}\n{problem}"

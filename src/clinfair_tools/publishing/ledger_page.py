@@ -1,0 +1,100 @@
+"""Collect the chapters' ledger rows into a file, and into the ledger page's tables and pictures."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, StrMethodFormatter
+from nbformat import NotebookNode
+
+from clinfair import ledger, plots
+from clinfair.plots.style import PALETTE, WIDTH
+from clinfair_tools.publishing.contents import BuildError
+from clinfair_tools.publishing.markup import directive
+
+COLUMNS = [*ledger.COLUMNS, "chapter"]
+LOOKS = {"agrees": (PALETTE[0], "o"), "disagrees": (PALETTE[1], "X")}
+
+
+def collect(executed: dict[Path, NotebookNode]) -> pd.DataFrame:
+    rows = [
+        row | {"chapter": chapter.stem, "page": chapter.as_posix()}
+        for chapter, notebook in executed.items()
+        for cell in notebook.cells
+        for output in cell.get("outputs", [])
+        for row in output.get("data", {}).get(ledger.MIME, {}).get("rows", [])
+    ]
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "page", "note"])
+    twice = table[table.id.duplicated(keep=False)]
+    if len(twice):
+        places = ", ".join(twice.chapter[twice.id == twice.id.iloc[0]])
+        raise BuildError(f"The ledger row {twice.id.iloc[0]} is recorded more than once: {places}.")
+    return table
+
+
+def write(rows: pd.DataFrame, folder: Path) -> None:
+    """Write ledger.csv and ledger-results.md, which book/ledger.md includes."""
+    rows[COLUMNS].to_csv(folder / "ledger.csv", index=False)
+    described = rows.join(ledger.published(), on="id")
+    sections = [
+        _section(str(work), each, folder) for work, each in described.groupby("work", sort=False)
+    ]
+    (folder / "ledger-results.md").write_text("\n\n".join(sections), encoding="utf-8")
+
+
+def _section(work: str, rows: pd.DataFrame, folder: Path) -> str:
+    counts = pd.crosstab(rows.basis.fillna("none"), rows.verdict)
+    parts = [f"## {work}", _table(counts.reset_index().rename(columns=str.capitalize))]
+    checked = rows.dropna(subset="ours")
+    if len(checked):
+        picture = folder / f"ledger-{work.split()[0].lower()}.png"
+        _draw(checked).savefig(picture, dpi=200)
+        agreed = (checked.verdict == "agrees").sum()
+        caption = (
+            f"{work}: {agreed} of the {len(checked)} values that we could check agree. "
+            "A point on the dotted line matches exactly, and equal values overlap."
+        )
+        alt = f"Our values against the published ones. {agreed} of {len(checked)} agree."
+        parts.append(directive("figure", picture.name, caption, alt=alt, width="560px"))
+    listing = pd.DataFrame(
+        {
+            "Quantity": [f"[{_quantity(row)}](../{row.page})" for _, row in rows.iterrows()],
+            "Published": rows.printed,
+            "Ours": [_ours(row) for _, row in rows.iterrows()],
+            "Basis": rows.basis.fillna(""),
+            "Verdict": rows.verdict + rows.note.map(": {}".format, na_action="ignore").fillna(""),
+        }
+    )
+    return "\n\n".join([*parts, _table(listing)])
+
+
+def _quantity(row: pd.Series) -> str:
+    parts = [row.cohort, row.group, row.scenario, row.metric]
+    words = ", ".join(part for part in parts if part != "all")
+    words = words.replace("_percent", " (%)").replace("_", " ").replace("|", " × ")
+    return words[0].upper() + words[1:]
+
+
+def _ours(row: pd.Series) -> str:
+    return "" if pd.isna(row.ours) else f"{row.ours:,.5g}"
+
+
+def _table(table: pd.DataFrame) -> str:
+    return table.to_markdown(index=False, disable_numparse=True)
+
+
+def _draw(rows: pd.DataFrame) -> Figure:
+    plots.use_style()
+    figure = Figure(figsize=(WIDTH, 4.4))
+    ax = figure.subplots()
+    ends = rows.published.min() / 1.5, rows.published.max() * 1.5
+    ax.plot(ends, ends, color=plots.GREY, linestyle=":", linewidth=1.2)
+    for verdict, each in rows.groupby("verdict"):
+        colour, marker = LOOKS[str(verdict)]
+        ax.scatter(each.published, each.ours, color=colour, marker=marker, label=verdict, zorder=3)
+    ax.set(xscale="log", yscale="log", xlabel="Published", ylabel="Ours")
+    for axis in ax.xaxis, ax.yaxis:
+        axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+        axis.set_minor_locator(NullLocator())
+    ax.legend()
+    return figure

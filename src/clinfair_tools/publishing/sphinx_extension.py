@@ -1,0 +1,43 @@
+"""Keep the site free of other hosts, and cite in the book's style. _config.yml loads this."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import vl_convert
+from sphinx.application import Sphinx
+from sphinxcontrib.bibtex.plugin import register_plugin
+from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
+
+
+@dataclass
+class RoundBrackets(AuthorYearReferenceStyle):
+    bracket_textual: BracketStyle = field(default_factory=lambda: BracketStyle("(", ")"))
+
+
+def choose_scripts(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """Load Vega only where it is needed, and drop Thebe, which would call another host."""
+    if 'class="explorable"' in context.get("body", ""):
+        app.add_js_file("vega-bundle.js", type="module")
+        app.add_js_file("explorable.js", type="module")
+    context["script_files"][:] = [
+        script
+        for script in context["script_files"]
+        if "thebe" not in f"{script.filename} {script.attributes.get('body', '')}".lower()
+    ]
+
+
+def write_vega(app: Sphinx, error: Exception | None) -> None:
+    if error is None and app.builder.format == "html":
+        bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+        Path(app.outdir, "_static", "vega-bundle.js").write_text(bundle, encoding="utf-8")
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    register_plugin("sphinxcontrib.bibtex.style.referencing", "round_brackets", RoundBrackets)
+    app.connect("html-page-context", choose_scripts, priority=900)
+    app.connect("build-finished", write_vega)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}
