@@ -39,4 +39,4 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     napoleon_use_ivar: true
-    nitpick_ignore: [["py:exc", ValueError], ["py:class", pandas.DataFrame]]
+    nitpick_ignore_regex: [["py:.*", "ValueError|pandas.*"]]

@@ -122,7 +122,7 @@ def false_alarms(design, tables, jobs=1):
 if __name__ == "__main__":
     import sys
 
-    tables = int(sys.argv[1]) if len(sys.argv) > 1 else 2_000
+    tables = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000
     for name, design in DESIGNS.items():
         found = coverage(design, tables, jobs=-1).unstack(0)
         found["false alarm"] = false_alarms(design, tables, jobs=-1)

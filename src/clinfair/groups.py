@@ -59,6 +59,8 @@ def everybody(rows: int) -> Grouping:
 
 def by_column(column: pd.Series) -> Grouping:
     """Group rows by one column: in a categorical's own order, else sorted, with blanks last."""
+    if column.dtype == object:  # mixed kinds of value cannot be sorted, and lists cannot be counted
+        column = column.astype("str")
     codes, values = pd.factorize(column)
     if len(values) > MAX_LEVELS:
         raise ValueError(
@@ -95,7 +97,7 @@ def groupings(
 ) -> list[Grouping]:
     """Group rows by each column alone, then by all of them crossed or by the crossings named."""
     single = {name: by_column(attributes[name]) for name in attributes}
-    if isinstance(intersections, bool):
+    if not isinstance(intersections, Sequence):
         intersections = [list(single)] if intersections and len(single) > 1 else []
     for names in intersections:
         if isinstance(names, str) or len(set(names)) < 2 or not set(names) <= set(single):

@@ -38,8 +38,8 @@ def choose_reference(grouping: Grouping, wanted: Mapping[str, object]) -> int:
         name = label(wanted[grouping.attribute])
         if name not in labels:
             raise ValueError(
-                f"Column {grouping.attribute!r} has no group {name!r} to use as the reference. "
-                f"Choose one of {examples(labels, 20)}."
+                f"Column {grouping.attribute!r} has no group {name!r} among the audited rows. "
+                f"Choose a reference from {examples(labels, 20)}."
             )
         return labels.index(name)
 
@@ -55,13 +55,13 @@ def choose_reference(grouping: Grouping, wanted: Mapping[str, object]) -> int:
 def compare(
     name: str, metric: Metric, clusters: Clusters, reference: int, z: float, standards: Standards
 ) -> dict[str, np.ndarray]:
-    """Give the columns of ``Audit.gaps`` for one metric, for every group but the reference."""
+    """Compare one metric in every group but the reference."""
     ours, theirs = metric.interval, metric.interval.at(reference)
     evidence = np.minimum(metric.informative, metric.informative[reference])
     correlation = clusters.correlation_with(reference, metric.pull) * trust(evidence)
     gap = intervals.difference(ours, theirs, correlation)
-    if name == "calibration_gap":
-        ratio = Interval(*np.full((3, clusters.groups), np.nan))  # it can be negative
+    ratio = mirror = Interval(*np.full((3, clusters.groups), np.nan))
+    if name == "calibration_gap":  # it can be negative, so it has no ratio
         similar = gap.within(-standards.calibration_margin, standards.calibration_margin)
     elif name == "auc":
         ratio = intervals.ratio(ours, theirs, correlation)
@@ -86,8 +86,11 @@ def compare(
     verdict = np.select(
         [similar[others], survives & excludes_zero], ["similar", "differs"], "undecided"
     )
-    names = ["difference", "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high"]
-    columns = {column: values[others] for column, values in zip(names, (*gap, *ratio), strict=True)}
+    columns = {
+        f"{kind}{end}": values[others]
+        for kind, interval in {"difference": gap, "ratio": ratio, "complement": mirror}.items()
+        for end, values in zip(["", "_low", "_high"], interval, strict=True)
+    }
     return {**columns, "verdict": verdict}
 
 
@@ -101,7 +104,8 @@ def _two_rate_score(
     pooled = (rate * size + rate[reference] * size[reference]) / (size + size[reference])
     pooled = pooled.clip(1e-15, 1 - 1e-15)
     spread = 1 / size + 1 / size[reference]
-    pearson = (rate - rate[reference]) ** 2 / (pooled * (1 - pooled) * spread)
+    distance = (abs(rate - rate[reference]) - spread / 2).clip(min=0)  # Yates's correction
+    pearson = distance**2 / (pooled * (1 - pooled) * spread)
     likelihood_ratio = 2 * sum(
         n * (rel_entr(p, pooled) + rel_entr(1 - p, 1 - pooled))
         for p, n in [(rate, size), (rate[reference], size[reference])]

@@ -42,6 +42,8 @@ def examples(values: Iterable[object], most: int = 6) -> str:
 
 def column(table: pd.DataFrame, name: object, role: str) -> pd.Series:
     """Fetch the column that the argument `role` names."""
+    if name is None or isinstance(name, set):
+        raise ValueError(f"{role}={name!r} names no column. Use one of {examples(table, 20)}.")
     if not isinstance(name, str | int):
         raise ValueError(
             f"{role}= takes a column's name, not a {type(name).__name__}: separate arrays can "
@@ -160,7 +162,11 @@ def read_predictions(
 ) -> Predictions:
     """Read the named columns, or raise a ValueError that says what is wrong with them."""
     names = {"outcome": outcome, "score": score, "flag": flag, "patient": patient}
-    given = {role: column(table, name, role) for role, name in names.items() if name is not None}
+    given = {
+        role: column(table, name, role)
+        for role, name in names.items()
+        if name is not None or role == "outcome"
+    }
     _require_one_rule(flag, score, threshold)
     readers: dict[str, Callable[[pd.Series], np.ndarray]] = {
         "outcome": lambda values: read_yes_no(values, NAME_THE_EVENT, event),
@@ -175,7 +181,8 @@ def read_predictions(
     kept = {role: values[rows] for role, values in read.items()}
     if threshold is not None:
         # In 32 bits, 0.7 is stored as 0.69999999, and a score of 0.7 must still be flagged.
-        is_32_bit = str(given["score"].dtype).casefold() == "float32"
+        dtype = given["score"].dtype
+        is_32_bit = getattr(dtype, "numpy_dtype", dtype) == np.dtype("float32")
         kept["flag"] = kept["score"] >= (np.float32(threshold) if is_32_bit else threshold)
     return Predictions(
         rows=rows,

@@ -22,26 +22,40 @@ COUNTED = {"prevalence", "flag_rate", "tpr", "fnr", "fpr", "ppv", "npv"}
 PERCENTAGES = COUNTED | {"mean_risk", "calibration_gap"}
 
 
-def with_interval(estimate: float, low: float, high: float, style: str, unit: str = "") -> str:
+def with_interval(
+    row: pd.Series, columns: list[str], style: str, scale: int = 1, unit: str = ""
+) -> str:
+    estimate, low, high = scale * row[columns].to_numpy(dtype=float)
     if np.isnan(estimate):
         return "undefined"
+    if low < high and f"{low:{style}}" == f"{high:{style}}":  # rounding must not claim certainty
+        style = f"{style[:-2]}{int(np.ceil(-np.log10(high - low)))}f"
     limits = "" if np.isnan(low) else f" ({low:{style}} to {high:{style}})"
     return f"{estimate:{style}}{unit}{limits}".replace("-", "−").replace("inf", "∞")
 
 
 def _rate(row: pd.Series) -> str:
-    values = row[["estimate", "low", "high"]].to_numpy(dtype=float)
+    columns = ["estimate", "low", "high"]
+    if row.metric == "calibration_gap":
+        return with_interval(row, columns, "+z.1f", 100, " points")
     if row.metric in PERCENTAGES:
-        estimate, low, high = 100 * values
-        style, unit = ("+z.1f", " points") if row.metric == "calibration_gap" else (".1f", "%")
-        return with_interval(estimate, low, high, style, unit)
-    estimate, low, high = values
-    return with_interval(estimate, low, high, ".3f")
+        return with_interval(row, columns, ".1f", 100, "%")
+    return with_interval(row, columns, ".3f")
+
+
+def _rate_or_reason(row: pd.Series) -> str:
+    return f"undefined: {row.note}" if np.isnan(row.estimate) else _rate(row)
+
+
+def _limits(kind: str) -> list[str]:
+    return [kind, f"{kind}_low", f"{kind}_high"]
 
 
 def rates(selections: list[pd.DataFrame]) -> pd.DataFrame:
     """Give each metric a column. A lone proportion has room for its count too."""
-    columns = {NAMES[rows.metric.iloc[0]]: rows.apply(_rate, axis=1) for rows in selections}
+    columns = {
+        NAMES[rows.metric.iloc[0]]: rows.apply(_rate_or_reason, axis=1) for rows in selections
+    }
     first = selections[0]
     if len(selections) == 1 and first.metric.iloc[0] in COUNTED:
         counts = [f"{row.numerator:,.0f} of {row.denominator:,.0f}" for row in first.itertuples()]
@@ -49,23 +63,27 @@ def rates(selections: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis(index=None, columns=first.attribute.iloc[0])
 
 
-def gaps(selections: list[pd.DataFrame]) -> pd.DataFrame:
+def gaps(selections: list[pd.DataFrame], margin: float) -> pd.DataFrame:
     """Give each metric and group a row."""
     rows = pd.concat(selections)
+    if rows.empty:
+        raise ValueError("There is only one group, so there is no gap. Use rate_table().")
     lines = {}
     for group, row in rows.iterrows():
-        scale, style, unit = (
-            (100, "+z.1f", " points") if row.metric in PERCENTAGES else (1, "+z.3f", "")
-        )
-        gap, low, high = scale * row[["difference", "difference_low", "difference_high"]]
-        name = f"{NAMES[row.metric]}, {group}" if len(selections) > 1 else group
-        lines[name] = {
-            "Difference": with_interval(gap, low, high, style, unit),
-            "Ratio": with_interval(row.ratio, row.ratio_low, row.ratio_high, ".2f"),
+        style = ("+z.1f", 100, " points") if row.metric in PERCENTAGES else ("+z.3f", 1, "")
+        line = {
+            "Difference": with_interval(row, _limits("difference"), *style),
+            "Ratio": with_interval(row, _limits("ratio"), ".2f")
+            if row.metric != "calibration_gap"
+            else "",
             "Verdict": row.verdict,
         }
-    against = f"against {rows.reference.iloc[0]}" if len(rows) else None
-    return pd.DataFrame.from_dict(lines, orient="index").rename_axis(columns=against)
+        near_one = margin <= row.ratio_low and row.ratio_high <= 1 / margin
+        if near_one and row.verdict != "similar" and row.metric != "auc":
+            line["Complements' ratio"] = with_interval(row, _limits("complement"), ".2f")
+        lines[f"{NAMES[row.metric]}, {group}" if len(selections) > 1 else group] = line
+    table = pd.DataFrame(list(lines.values()), list(lines)).fillna("")
+    return table.rename_axis(columns=f"against {rows.reference.iloc[0]}")
 
 
 def summary(all_rates: pd.DataFrame, all_gaps: pd.DataFrame) -> pd.DataFrame:
@@ -78,7 +96,6 @@ def summary(all_rates: pd.DataFrame, all_gaps: pd.DataFrame) -> pd.DataFrame:
     for _, row in shown.iterrows():
         group = row.group + " (ref.)" * ((row.attribute, row.group) in references)
         line = lines.setdefault((row.attribute, group), {"Rows": f"{row.denominator:,.0f}"})
-        line[NAMES[row.metric]] = _rate(row) + "*" * (
-            (row.attribute, row.group, row.metric) in starred
-        )
+        star = "*" if (row.attribute, row.group, row.metric) in starred else ""
+        line[NAMES[row.metric]] = _rate(row) + star
     return pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(lines))

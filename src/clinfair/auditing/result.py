@@ -24,6 +24,7 @@ class Audit:
             ``reference``, ``metric``, ``difference``, ``difference_low``, ``difference_high``,
             ``ratio``, ``ratio_low``, ``ratio_high`` and ``verdict``.
         dropped: The number of rows that ``drop_missing=True`` left out.
+        notes: Remarks on the whole table, such as which groups lost rows.
         confidence: The level of the intervals.
         margin: The lowest ratio that counts as ``similar``.
     """
@@ -31,8 +32,10 @@ class Audit:
     rates: pd.DataFrame
     gaps: pd.DataFrame
     dropped: int
+    notes: list[str]
     confidence: float
     margin: float
+    _complements: pd.DataFrame = field(kw_only=True)
     _data: Predictions = field(kw_only=True)
     _groupings: dict[str, Grouping] = field(kw_only=True)
 
@@ -43,7 +46,9 @@ class Audit:
         """
         rates = self.rates[self.rates.attribute == self._grouping(attribute).attribute]
         wide = rates.pivot(index="group", columns="metric", values="estimate")
-        return wide.loc[rates.group.unique(), rates.metric.unique()]
+        return wide.loc[rates.group.unique(), rates.metric.unique()].rename_axis(
+            index=None, columns=None
+        )
 
     def rate(self, metric: str, attribute: str | None = None) -> pd.DataFrame:
         """Select one metric's rows of ``rates``, indexed by group."""
@@ -51,19 +56,20 @@ class Audit:
 
     def gap(self, metric: str, attribute: str | None = None) -> pd.DataFrame:
         """Select one metric's rows of ``gaps``, indexed by group."""
-        if metric in ("ece", "ece_chance"):
-            raise ValueError(
-                f"{metric!r} has no gap. Read each group's 'ece' against 'ece_chance'."
-            )
-        return self._select(self.gaps, metric, attribute)
+        return self._gap(self.gaps, metric, attribute)
 
     def rate_table(self, *metrics: str, attribute: str | None = None) -> pd.DataFrame:
         """Write these metrics out for reading, with their counts and intervals."""
         return readable.rates([self.rate(metric, attribute) for metric in metrics or ["flag_rate"]])
 
     def gap_table(self, *metrics: str, attribute: str | None = None) -> pd.DataFrame:
-        """Write these metrics' gaps out for reading, with their intervals and verdicts."""
-        return readable.gaps([self.gap(metric, attribute) for metric in metrics or ["flag_rate"]])
+        """Write these metrics' gaps out for reading, with their intervals and verdicts.
+
+        Where only the complements' ratio keeps a gap from being ``similar``, it is shown too.
+        """
+        gaps = self.gaps.join(self._complements)
+        chosen = [self._gap(gaps, metric, attribute) for metric in metrics or ["flag_rate"]]
+        return readable.gaps(chosen, self.margin)
 
     def roc_curves(self, attribute: str | None = None) -> pd.DataFrame:
         """Give each group's ``fpr`` and ``tpr`` at every ``threshold`` where its curve turns."""
@@ -77,27 +83,34 @@ class Audit:
     def _grouping(self, attribute: str | None) -> Grouping:
         if attribute is None:
             attribute = next((name for name in self._groupings if name != ALL), ALL)
-        if attribute not in self._groupings:
+        if attribute not in list(self._groupings):
             raise ValueError(f"{attribute!r} was not audited. Use {examples(self._groupings, 20)}.")
         return self._groupings[attribute]
 
+    def _gap(self, gaps: pd.DataFrame, metric: str, attribute: str | None) -> pd.DataFrame:
+        if metric in ("ece", "ece_chance"):
+            raise ValueError(
+                f"{metric!r} has no gap. Read each group's 'ece' against 'ece_chance'."
+            )
+        return self._select(gaps, metric, attribute)
+
     def _select(self, table: pd.DataFrame, metric: str, attribute: str | None) -> pd.DataFrame:
-        if metric not in (measured := self.rates.metric.unique()):
-            raise ValueError(f"{metric!r} was not measured. Use {examples(measured, 20)}.")
+        if metric not in (measured := self.rates.metric.unique().tolist()):
+            raise ValueError(
+                f"{metric!r} is not one metric of this audit. Use {examples(measured, 20)}."
+            )
         name = self._grouping(attribute).attribute
         return table[(table.metric == metric) & (table.attribute == name)].set_index("group")
 
     def _summary(self) -> tuple[pd.DataFrame, str]:
         summary = readable.summary(self.rates, self.gaps)
         shown = summary.head(SUMMARY_GROUPS)
-        notes = [f"Brackets hold {self.confidence:.0%} intervals."]
+        notes = [f"Brackets hold {100 * self.confidence:g}% intervals."]
         if len(self.gaps):
             notes.append("* differs from the reference group (ref.).")
         if len(summary) > len(shown):
             notes.append(f"{len(summary) - len(shown)} more groups are in .rates and .gaps.")
-        if self.dropped:
-            notes.append(f"Rows left out for a missing value: {self.dropped:,}.")
-        return shown, " ".join(notes)
+        return shown, " ".join(notes + self.notes)
 
     def __repr__(self) -> str:
         summary, notes = self._summary()

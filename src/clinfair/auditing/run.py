@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from clinfair.auditing import tables
+from clinfair.auditing import remarks, tables
 from clinfair.auditing.calibration import Calibration, check_bins
 from clinfair.auditing.clusters import Clusters
 from clinfair.auditing.gaps import Standards, choose_reference, compare
@@ -72,7 +72,6 @@ def audit(
     attributes = _attribute_columns(table, groups)
     divisions = groupings(attributes, intersections)
     reference = _check_reference(reference, divisions)
-    column(table, outcome, "outcome")
     data = read_predictions(
         table,
         outcome=outcome,
@@ -83,14 +82,17 @@ def audit(
         event=event,
         drop_missing=drop_missing,
     )
+    notes = [*remarks.on_dropping(divisions, len(table), data), *remarks.on_scale(data, threshold)]
     divisions = [everybody(len(data.rows)), *(each.take(data.rows) for each in divisions)]
     rates, gaps = _measure(data, divisions, reference, standards, bins)
     return Audit(
         rates=tables.stack(rates, tables.RATE_COLUMNS),
         gaps=tables.stack(gaps, tables.GAP_COLUMNS),
         dropped=len(table) - len(data.rows),
+        notes=notes,
         confidence=confidence,
         margin=margin,
+        _complements=tables.stack(gaps, tables.COMPLEMENT_COLUMNS),
         _data=data,
         _groupings={each.attribute: each for each in divisions},
     )

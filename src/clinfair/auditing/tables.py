@@ -19,6 +19,7 @@ GAP_COLUMNS = [
     *("difference", "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high"),
     "verdict",
 ]
+COMPLEMENT_COLUMNS = ["complement", "complement_low", "complement_high"]
 TEXT_COLUMNS = {"attribute", "group", "reference", "metric", "note", "verdict"}
 FEW_PATIENTS = 10
 
@@ -42,7 +43,7 @@ def ece_rows(ece: np.ndarray, chance: Interval, rows: np.ndarray) -> dict[str, B
 
 
 def not_risks(score: np.ndarray, rows: np.ndarray) -> dict[str, Block]:
-    why = f"scores run from {score.min():g} to {score.max():g}, so they are not probabilities"
+    why = f"scores run from {score.min()} to {score.max()}, so they are not probabilities"
     names = ["mean_risk", "calibration_gap", "ece", "ece_chance"]
     return dict.fromkeys(names, _uncounted(rows, why))
 

@@ -34,11 +34,13 @@ def rates(
         _margin_notes(
             ax, [f"{row.numerator:,.0f}/{row.denominator:,.0f}" for row in rows.itertuples()]
         )
-    if metric in PERCENTAGES:
+    if metric == "calibration_gap":
+        ax.xaxis.set_major_formatter(lambda gap, _: f"{round(100 * gap, 6):zg}".replace("-", "−"))
+    elif metric in PERCENTAGES:
         percent(ax.xaxis)
     if metric in COUNTED | {"mean_risk", "ece"}:
         ax.set_xlim(left=0)
-    ax.set_xlabel(NAMES[metric])
+    ax.set_xlabel(NAMES[metric] + " (points)" * (metric == "calibration_gap"))
     return ax
 
 
@@ -59,7 +61,7 @@ def gaps(
     reference = literal(rows.reference.iloc[0])
     if ratio:
         ax = _ratio_dots(limits, result.margin, ax)
-        ax.set_xlabel(f"{NAMES[metric]}, as a ratio to {reference}")
+        ax.set_xlabel(f"{NAMES[metric]}, as a ratio to {reference} (log scale)")
     else:
         in_points = metric in PERCENTAGES
         ax = _dots(limits[["estimate", "low", "high"]] * (100 if in_points else 1), ax)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+import textwrap
 import time
 from importlib.metadata import distributions
 from pathlib import Path
@@ -86,30 +87,25 @@ def execute(source: Path, profile: str) -> nbformat.NotebookNode:
     if sum("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells) != 1:
         raise BuildError(' needs one cell tagged "parameters", holding profile = "quick".')
     os.environ[STRICT] = "1"
+    started = []
     with TemporaryDirectory() as scratch:
-        log = Path(scratch, "log.ipynb")
         try:
             return papermill.execute_notebook(
                 source,
-                log,
+                None,
                 parameters={"profile": profile},
                 kernel_name="python3",
                 cwd=scratch,
                 progress_bar=False,
-                request_save_on_cell_execute=False,
                 extra_arguments=["--log-level=CRITICAL"],
+                on_cell_start=lambda cell, cell_index: started.append((cell_index, cell.source)),
             )
-        except papermill.PapermillExecutionError as error:
-            # The injected parameters come before the cell, so its index is its number from 1.
-            raise BuildError(
-                _place(error.cell_index, error.source, f"{error.ename}: {error.evalue}")
-            ) from error
-        except DeadKernelError as error:
-            cells = nbformat.read(log, as_version=4).cells
-            number = max(n for n, cell in enumerate(cells) if cell.metadata.papermill.start_time)
-            raise BuildError(_place(number, cells[number].source, "The kernel died.")) from error
-
-
-def _place(number: int, source: str, problem: str) -> str:
-    opening = "\n".join(f"    {line}" for line in source.splitlines()[:8])
-    return f", cell {number}:\n{opening}\n{problem}"
+        except (papermill.PapermillExecutionError, DeadKernelError) as error:
+            # With the injected parameters before it, a cell's index is its number from 1.
+            number, code = started[-1]
+            opening = textwrap.indent("\n".join(code.splitlines()[:8]), "    ")
+            if isinstance(error, DeadKernelError):
+                problem = "The kernel died."
+            else:
+                problem = f"{error.ename}: {error.evalue}"
+            raise BuildError(f", cell {number}:\n{opening}\n{problem}") from error

@@ -1,0 +1,105 @@
+"""The built site in Chromium, at a phone's width. Run `make book` first."""
+
+import os
+import re
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from sphinx_external_toc.parsing import parse_toc_yaml
+
+ROOT = Path(__file__).parents[2]
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+PHONE = {"width": 390, "height": 800}
+
+pytestmark = pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="needs Chromium")
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def site():
+    handler = partial(QuietHandler, directory=ROOT / "_build" / "html")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser, site):
+    """A page that fails its test on any outside request, missing file or script error."""
+    faults = []
+
+    def refuse(route):
+        faults.append(route.request.url)
+        route.abort()
+
+    page = browser.new_page(viewport=PHONE, base_url=site)
+    page.route(lambda url: not url.startswith(site), refuse)
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+@pytest.mark.parametrize("name", list(parse_toc_yaml(ROOT / "_toc.yml")))
+def test_a_page_works_offline_and_fits_a_phone(page, name):
+    page.goto(f"{name}.html", wait_until="networkidle")
+    expect(page.locator(".math:not(:has(mjx-container))")).to_have_count(0)
+    expect(page.locator("mjx-merror, mjx-mtext[style*='red']")).to_have_count(0)
+    expect(page.locator("figure:has(.explorable) img")).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    expect(page.locator(".extra_footer")).to_contain_text(re.compile("(quick|full) profile"))
+
+
+def test_the_menu_opens(page):
+    page.goto("book/intro.html")
+    link = page.locator("nav.bd-links").get_by_role("link", name="Glossary")
+    page.locator("button.primary-toggle:visible").click()
+    link.click()
+    expect(page).to_have_url(re.compile("glossary"))
+
+
+def test_search_finds_a_chapter(page):
+    page.goto("search.html?q=lottery")
+    expect(page.locator("#search-results")).to_contain_text("Equalised odds")
+
+
+def test_a_solution_unfolds(page):
+    page.goto("notebooks/criteria/01-who-gets-flagged.html")
+    solution = page.locator(".solution").first
+    answer = solution.get_by_text("Men missed, at best: 3")
+    expect(answer).to_be_hidden()
+    solution.locator(".toggle-button").press("Enter")
+    expect(answer).to_be_visible()
+
+
+def test_the_impossibility_explorable_responds(page):
+    page.goto("notebooks/criteria/04-impossibility.html")
+    equal = page.locator(".explorable").get_by_text("equal", exact=True)
+    expect(equal).to_have_count(2)
+    page.get_by_label("Men's base rate").last.press("ArrowRight")
+    expect(equal).to_have_count(3)
+
+
+def test_the_chance_explorable_responds(page):
+    page.goto("notebooks/criteria/05-how-sure.html")
+    dots = page.locator(".explorable .mark-symbol path")
+    expect(dots).to_have_count(8)
+    page.locator(".explorable input[name=groups]").press("End")
+    expect(dots).to_have_count(12)

@@ -1,0 +1,36 @@
+import pytest
+
+from clinfair import ledger, page
+
+PPV = "suicide_attempt_example.gender.men.equalised_odds.ppv_percent"
+
+
+def test_a_false_claim_stops_the_build_but_not_a_reader(monkeypatch):
+    said = []
+    monkeypatch.setattr(page, "say", said.append)
+    monkeypatch.delenv(page.STRICT, raising=False)
+    page.check(True, "it rains")
+    page.check(False, "it snows")
+    assert len(said) == 1 and "no longer applies" in said[0] and "it snows" in said[0]
+    monkeypatch.setenv(page.STRICT, "1")
+    with pytest.raises(AssertionError, match="it snows"):
+        page.check(False, "it snows")
+
+
+@pytest.mark.parametrize(
+    ("key", "ours", "verdict"),
+    [
+        (PPV, 29.6, "agrees"),
+        (PPV, 29.4, "disagrees"),
+        ("camh.test.roc_auc", 0.81204, "agrees"),
+        ("camh.test.roc_auc", 0.8121, "disagrees"),  # printed as 0.8120
+    ],
+)
+def test_a_recomputed_value_must_round_to_the_printed_one(key, ours, verdict):
+    assert ledger.recomputed({key: ours}).verdict.item() == verdict
+
+
+def test_ids_are_unique_and_a_wrong_one_is_refused():
+    assert ledger.published().index.is_unique
+    with pytest.raises(ValueError, match=f"nearest is '{PPV}'"):
+        ledger.recomputed({PPV + "s": 30})
