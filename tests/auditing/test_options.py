@@ -129,7 +129,7 @@ def test_one_unlucky_patient_is_not_a_gap():
 
 def test_a_table_shows_what_decided_the_verdict_and_claims_no_certainty():
     result = by_counts(A=(9_990, 10, 0, 9_997), B=(9_970, 30, 0, 100))
-    assert result.gap_table("tpr").loc["B", "Complements' ratio"].startswith("3.00")
+    assert result.gap_table("tpr").loc["B", "Complement"].startswith("3.00")
     assert result.rate_table("fpr").loc["A", "FPR"] == "0.00% (0.00 to 0.04)"
 
 

@@ -61,7 +61,7 @@ def cpu_seconds(job, *arguments, repeats=3):
         start = time.process_time()
         job(*arguments)
         times.append(time.process_time() - start)
-    return float(np.median(times))
+    return min(times)  # other work on the computer can only add time
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The expected calibration error (ECE), and the ECE that chance alone would give."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from clinfair.auditing.clusters import Clusters, divide
@@ -15,7 +17,11 @@ def check_bins(bins: object) -> None:
 
 def risk_bins(risk: np.ndarray, bins: int) -> np.ndarray:
     """Place risks in bins of equal width: [0, 0.1], (0.1, 0.2] and so on."""
-    return np.searchsorted(np.arange(1, bins) / bins, risk)
+    return _inner_edges(bins).searchsorted(risk)
+
+
+def _inner_edges(bins: int) -> np.ndarray:
+    return np.arange(1, bins) / bins
 
 
 class Calibration:
@@ -24,30 +30,36 @@ class Calibration:
     def __init__(
         self, risk: np.ndarray, outcome: np.ndarray, clusters: Clusters, bins: int
     ) -> None:
-        bin_of_row = risk_bins(risk, bins)
-        self.risk, self.outcome = risk, outcome
-        self.cell = clusters.group_of_row.astype(np.intp) * bins + bin_of_row
-        self.slot = clusters.of_row * bins + bin_of_row  # one patient's rows in one cell
-        self.companions = np.bincount(self.slot)[self.slot] - 1
-        self.rows, self.predicted, self.observed, self.pairs = (
-            np.bincount(cells, weights, clusters.groups * bins).reshape(-1, bins)
-            for cells, weights in [
-                (self.cell, None),
-                (self.cell, risk),
-                (self.cell[outcome], None),
-                (self.cell, self.companions),
-            ]
-        )
+        self.risk, self.outcome, self.clusters = risk, outcome, clusters
+        # The risks are sorted, so each bin is a slice of the rows.
+        ends = [0, *risk.searchsorted(_inner_edges(bins), "right"), len(risk)]
+        self.slices = [slice(*pair) for pair in pairwise(ends)]
+        totals = np.zeros((4, clusters.groups, bins))
+        for number, rows in enumerate(self.slices):
+            group = clusters.group_of_row[rows].astype(np.intp)
+            for kind, weights in enumerate(
+                [None, risk[rows], outcome[rows], self._companions(rows)]
+            ):
+                totals[kind, :, number] = np.bincount(group, weights, clusters.groups)
+        self.rows, self.predicted, self.observed, self.pairs = totals
+
+    def _companions(self, rows: slice) -> np.ndarray:
+        """For each row in a bin, count its cluster's other rows in that bin."""
+        cluster = self.clusters.of_row[rows]
+        return np.bincount(cluster)[cluster] - 1
 
     def ece(self) -> np.ndarray:
         return np.abs(self.observed - self.predicted).sum(axis=1) / self.rows.sum(axis=1)
 
     def correlation_within_patients(self) -> float:
         """Correlate the errors of two rows of one patient in one bin, over the whole table."""
-        bias = divide(self.observed - self.predicted, self.rows).ravel()
-        error = self.outcome - self.risk - bias[self.cell]
-        products = (np.bincount(self.slot, error) ** 2).sum() - (error**2).sum()
-        if_copies = (self.companions * error**2).sum()
+        products = if_copies = 0.0
+        for rows in self.slices:
+            error = self.outcome[rows] - self.risk[rows]
+            error -= error.sum() / max(len(error), 1)
+            by_patient = np.bincount(self.clusters.of_row[rows], error)
+            products += (by_patient**2).sum() - (error**2).sum()
+            if_copies += (self._companions(rows) * error**2).sum()
         return float(np.clip(products / if_copies, 0, 1)) if if_copies > 1e-9 else 1.0
 
     def ece_by_chance(self, correlation: float, confidence: float) -> Interval:

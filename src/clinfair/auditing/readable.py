@@ -80,7 +80,7 @@ def gaps(selections: list[pd.DataFrame], margin: float) -> pd.DataFrame:
         }
         near_one = margin <= row.ratio_low and row.ratio_high <= 1 / margin
         if near_one and row.verdict != "similar" and row.metric != "auc":
-            line["Complements' ratio"] = with_interval(row, _limits("complement"), ".2f")
+            line["Complement"] = with_interval(row, _limits("complement"), ".2f")
         lines[f"{NAMES[row.metric]}, {group}" if len(selections) > 1 else group] = line
     table = pd.DataFrame(list(lines.values()), list(lines)).fillna("")
     return table.rename_axis(columns=f"against {rows.reference.iloc[0]}")

@@ -90,10 +90,20 @@ def roc(result: Audit, attribute: str | None = None, *, ax: Axes | None = None) 
 
 
 def calibration(
-    result: Audit, attribute: str | None = None, *, bins: int = 10, ax: Axes | None = None
+    result: Audit,
+    attribute: str | None = None,
+    *,
+    bins: int = 10,
+    min_rows: int = 10,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Draw the observed rate, with its interval, against the mean risk in each group and bin."""
-    curves = result.calibration_curves(attribute, bins)
+    """Draw the observed rate, with its interval, against the mean risk in each group and bin.
+
+    A bin with fewer than ``min_rows`` rows is mostly noise, and is left out.
+    """
+    curves = result.calibration_curves(attribute, bins).query(f"rows >= {min_rows}")
+    if curves.empty:
+        raise ValueError(f"No bin has {min_rows} rows. Lower bins= or min_rows=.")
     top = min(1, 1.05 * curves[["mean_risk", "high"]].max(axis=None))
     ax = _square(ax, "Mean predicted risk", "Observed rate", top)
     groups, lines = colours(curves.group.unique()), []
