@@ -3,7 +3,7 @@ PROFILE ?= quick
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: book serve lab test lint bench intervals clean
+.PHONY: book serve lab test lint bench intervals refit clean
 
 book: .venv/book.installed
 	$(BIN)/clinfair build --profile $(PROFILE)
@@ -27,6 +27,9 @@ bench: .venv/test.installed
 
 intervals: .venv/test.installed
 	$(BIN)/python tests/interval_study.py
+
+refit: .venv/book.installed
+	$(BIN)/python data/aggression/fit.py
 
 clean:
 	rm -rf _build

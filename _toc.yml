@@ -9,6 +9,13 @@ parts:
       - file: notebooks/criteria/03-predictive-parity
       - file: notebooks/criteria/04-impossibility
       - file: notebooks/criteria/05-how-sure
+  - caption: Aggression on a ward
+    numbered: 1
+    chapters:
+      - file: notebooks/aggression/08-a-ward-in-a-table
+      - file: notebooks/aggression/09-a-rare-event
+      - file: notebooks/aggression/10-the-audit
+      - file: notebooks/aggression/11-intersections
   - caption: In practice
     numbered: 1
     chapters:

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from clinfair.locations import DATA
 
@@ -44,10 +46,44 @@ def recomputed(ours: Mapping[str, float]) -> pd.DataFrame:
     """Record arithmetic on printed numbers. A row agrees if it rounds to what was printed."""
     rows = []
     for key, value in ours.items():
-        printed = Decimal(_source(key).printed)
-        half_a_digit = 0.5 * 10.0 ** int(printed.as_tuple().exponent)
-        agrees = abs(value - float(printed)) <= half_a_digit + 1e-12
-        rows.append(_row(key, "recomputed", _verdict(agrees), ours=float(value)))
+        verdict = _verdict(_could_round_to(key, value, value))
+        rows.append(_row(key, "recomputed", verdict, ours=float(value)))
+    return _record(rows)
+
+
+def simulated(draws: Mapping[str, ArrayLike] | pd.DataFrame, basis: str) -> pd.DataFrame:
+    """Record values from fresh cohorts or trials. A row agrees if the paper's is in its range.
+
+    Args:
+        draws: For each id, its value in each cohort. An undefined value is left out.
+        basis: ``fitted``, ``informed`` or ``predicted``.
+
+    Returns:
+        ``ours`` is the mean. ``low`` to ``high`` is Student's 95% prediction interval for one more
+        cohort, so it is wider when there are few.
+    """
+    rows = []
+    for key, given in draws.items():
+        values = pd.Series(given, dtype=float).dropna()
+        if len(values) < 2:
+            raise ValueError(f"{key!r} has {len(values)} defined values, and a range needs two.")
+        reach = stdtrit(len(values) - 1, 0.975) * values.std() * np.sqrt(1 + 1 / len(values))
+        ceiling = 1 if values.max() <= 1 else np.inf
+        low, high = np.clip([values.mean() - reach, values.mean() + reach], 0, ceiling).tolist()
+        verdict = _verdict(_could_round_to(key, low, high))
+        rows.append(_row(key, _basis(basis), verdict, ours=values.mean(), low=low, high=high))
+    return _record(rows)
+
+
+def findings(holds: Mapping[str, ArrayLike] | pd.DataFrame, basis: str) -> pd.DataFrame:
+    """Record findings stated in words. A row agrees if it holds in most cohorts."""
+    rows = []
+    for key, given in holds.items():
+        held = np.asarray(given, dtype=bool)
+        note = f"holds in {held.sum()} of {held.size}"
+        rows.append(
+            _row(key, _basis(basis), _verdict(held.mean() > 0.5), ours=held.mean(), note=note)
+        )
     return _record(rows)
 
 
@@ -61,6 +97,18 @@ def _source(key: str) -> pd.Series:
         near = get_close_matches(key, _read().index, n=1, cutoff=0)
         raise ValueError(f"No published value has the id {key!r}. The nearest is {near[0]!r}.")
     return _read().loc[key]
+
+
+def _could_round_to(key: str, low: float, high: float) -> bool:
+    printed = Decimal(_source(key).printed)
+    half_a_digit = 0.5 * 10.0 ** int(printed.as_tuple().exponent) + 1e-12
+    return low - half_a_digit <= float(printed) <= high + half_a_digit
+
+
+def _basis(basis: str) -> str:
+    if basis not in ("fitted", "informed", "predicted"):
+        raise ValueError(f"basis={basis!r} must be 'fitted', 'informed' or 'predicted'.")
+    return basis
 
 
 def _verdict(agrees: bool) -> str:

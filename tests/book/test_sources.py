@@ -42,3 +42,14 @@ def test_the_ledger_recomputes_the_primer_s_examples():
     assert len(examples) == 21
     assert set(examples.basis) == {"recomputed"} and set(examples.verdict) == {"agrees"}
     assert set(rows.verdict[primer.index[primer.scenario == "cited"]]) == {"not checkable"}
+
+
+def test_every_result_of_the_aggression_study_has_a_row():
+    rows = pd.read_csv(ROOT / "_build" / "ledger.csv", index_col="id")
+    paper = ledger.published().query("work == 'Wang et al.'")
+    results = paper[~paper.where_in_paper.fillna("").str.startswith("Methods")]
+    assert set(results.index) <= set(rows.index)
+    unfitted = results.query(
+        "attribute != 'all' and sd.notna() and (metric != 'fpr' or attribute.str.contains('_x_'))"
+    )
+    assert set(rows.basis[unfitted.index]) == {"predicted"}

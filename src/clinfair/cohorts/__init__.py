@@ -1,6 +1,17 @@
 """Tables of patients: worked examples, simulated cohorts and real data."""
 
+from clinfair.cohorts.assumptions import settings
 from clinfair.cohorts.examples import from_counts, screening
 from clinfair.cohorts.survey import nhanes
+from clinfair.cohorts.ward import DASA, aggression
+from clinfair.cohorts.ward import PREDICTORS as WARD_PREDICTORS
 
-__all__ = ["from_counts", "nhanes", "screening"]
+__all__ = [
+    "DASA",
+    "WARD_PREDICTORS",
+    "aggression",
+    "from_counts",
+    "nhanes",
+    "screening",
+    "settings",
+]

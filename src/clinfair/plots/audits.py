@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 from clinfair.auditing import Audit
 from clinfair.auditing.readable import COUNTED, NAMES, PERCENTAGES
 from clinfair.groups import ALL
-from clinfair.plots.style import DASHES, GREY, MARKERS, axes_or_new, colours, literal, percent
+from clinfair.plots.style import DASHES, GREY, INK, MARKERS, axes_or_new, colours, literal, percent
 
 BAND = "#e9e9e9"
 
@@ -71,6 +71,22 @@ def gaps(
     return ax
 
 
+def beside_published(rows: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw ledger rows, labelled by their index: our mean and range, and the paper's value."""
+    ax = _dots(rows.rename(columns={"ours": "estimate"}), ax)
+    return mark_published(ax, rows.published)
+
+
+def mark_published(ax: Axes, published: pd.Series) -> Axes:
+    """Add the paper's values, indexed by group, to a chart drawn by :func:`rates`."""
+    values = published.rename(literal).reindex([tick.get_text() for tick in ax.get_yticklabels()])
+    look = {"marker": "D", "facecolor": "none", "edgecolor": INK, "linewidth": 1.3, "s": 55}
+    ax.scatter(values, range(len(values)), zorder=4, label="Published", **look)  # type: ignore[arg-type]
+    ax.set_xlim(right=max(ax.get_xlim()[1], 1.05 * values.max()))
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 0.98), borderaxespad=0, handletextpad=0)
+    return ax
+
+
 def roc(result: Audit, attribute: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each group's ROC curve, with a marker where its flags put it."""
     curves, points = result.roc_curves(attribute), result.estimates(attribute)
@@ -118,7 +134,7 @@ def calibration(
 
 
 def _dots(rows: pd.DataFrame, ax: Axes | None) -> Axes:
-    ax = axes_or_new(ax, height=1.1 + 0.34 * len(rows))
+    ax = axes_or_new(ax, height=1.1 + (0.34 if len(rows) < 13 else 0.27) * len(rows))
     places, shades = np.arange(len(rows)), list(colours(rows.index).values())
     ax.hlines(places, rows.low, rows.high, colors=shades, linewidth=2)
     ax.scatter(rows.estimate, places, c=shades, s=45, zorder=3, clip_on=False)

@@ -22,12 +22,18 @@ GROUP_COLOURS = {
     MISSING: GREY,
     "Women": "#882255",
     "Men": "#2A9D8F",
+    "Gender expansive": "#B58900",
     "White": PALETTE[0],
     "Black": PALETTE[1],
     "Asian": PALETTE[2],
     "Mexican American": PALETTE[3],
     "Other Hispanic": PALETTE[4],
     "Other or multiracial": PALETTE[5],
+    "Indigenous": PALETTE[3],
+    "Latin American": PALETTE[4],
+    "Middle Eastern": PALETTE[5],
+    "South Asian": PALETTE[6],
+    "Mixed": PALETTE[7],
 }
 
 

@@ -13,7 +13,12 @@ from clinfair_tools.publishing.contents import BuildError
 from clinfair_tools.publishing.markup import directive
 
 COLUMNS = [*ledger.COLUMNS, "chapter"]
-LOOKS = {"agrees": (PALETTE[0], "o"), "disagrees": (PALETTE[1], "X")}
+BASIS_COLOURS = {
+    "recomputed": PALETTE[0],
+    "fitted": plots.GREY,
+    "informed": PALETTE[2],
+    "predicted": PALETTE[1],
+}
 
 
 def collect(executed: dict[Path, NotebookNode]) -> pd.DataFrame:
@@ -45,16 +50,17 @@ def write(rows: pd.DataFrame, folder: Path) -> None:
 def _section(work: str, rows: pd.DataFrame, folder: Path) -> str:
     counts = pd.crosstab(rows.basis.fillna("none"), rows.verdict)
     parts = [f"## {work}", _table(counts.reset_index().rename(columns=str.capitalize))]
-    checked = rows.dropna(subset="ours")
-    if len(checked):
+    drawn = rows[rows.ours.notna() & rows.finding.isna()]
+    simulated = drawn.low.notna().any()
+    if simulated:
+        drawn = drawn[drawn.published < 1]  # counts in the thousands would squash the rates
+    if len(drawn):
         picture = folder / f"ledger-{work.split()[0].lower()}.png"
-        _draw(checked).savefig(picture, dpi=200)
-        agreed = (checked.verdict == "agrees").sum()
-        caption = (
-            f"{work}: {agreed} of the {len(checked)} values that we could check agree. "
-            "A point on the dotted line matches exactly, and equal values overlap."
-        )
-        alt = f"Our values against the published ones. {agreed} of {len(checked)} agree."
+        _draw(drawn).savefig(picture, dpi=200)
+        finding = f"{(drawn.verdict == 'agrees').sum()} of these {len(drawn)} values agree."
+        ranges = " Ours are simulated, and lines show the range of single cohorts." * int(simulated)
+        caption = f"{work}: {finding} A point on the dotted line matches exactly.{ranges}"
+        alt = f"Our values against the published ones, on log scales. {finding}"
         parts.append(directive("figure", picture.name, caption, alt=alt, width="560px"))
     listing = pd.DataFrame(
         {
@@ -69,14 +75,23 @@ def _section(work: str, rows: pd.DataFrame, folder: Path) -> str:
 
 
 def _quantity(row: pd.Series) -> str:
+    if pd.notna(row.finding):
+        return str(row.finding)
     parts = [row.cohort, row.group, row.scenario, row.metric]
-    words = ", ".join(part for part in parts if part != "all")
+    words = ", ".join(part for part in parts if part not in ("all", "CAMH"))
     words = words.replace("_percent", " (%)").replace("_", " ").replace("|", " × ")
     return words[0].upper() + words[1:]
 
 
 def _ours(row: pd.Series) -> str:
-    return "" if pd.isna(row.ours) else f"{row.ours:,.5g}"
+    def brief(value: float) -> str:
+        return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+    if pd.isna(row.ours):
+        return ""
+    return brief(row.ours) + (
+        "" if pd.isna(row.low) else f" ({brief(row.low)} to {brief(row.high)})"
+    )
 
 
 def _table(table: pd.DataFrame) -> str:
@@ -89,12 +104,15 @@ def _draw(rows: pd.DataFrame) -> Figure:
     ax = figure.subplots()
     ends = rows.published.min() / 1.5, rows.published.max() * 1.5
     ax.plot(ends, ends, color=plots.GREY, linestyle=":", linewidth=1.2)
-    for verdict, each in rows.groupby("verdict"):
-        colour, marker = LOOKS[str(verdict)]
-        ax.scatter(each.published, each.ours, color=colour, marker=marker, label=verdict, zorder=3)
+    for (basis, verdict), each in rows.groupby(["basis", "verdict"]):
+        colour, marker = BASIS_COLOURS[basis], "o" if verdict == "agrees" else "X"
+        ax.vlines(each.published, each.low, each.high, color=colour, linewidth=1, alpha=0.4)
+        label = f"{basis}, {verdict}"
+        ax.scatter(each.published, each.ours, color=colour, marker=marker, label=label, zorder=3)
+    ax.set_ylim(min(ends[0], rows.ours.min() / 1.2), ends[1])
     ax.set(xscale="log", yscale="log", xlabel="Published", ylabel="Ours")
     for axis in ax.xaxis, ax.yaxis:
         axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
         axis.set_minor_locator(NullLocator())
-    ax.legend()
+    ax.legend(fontsize="small")
     return figure

@@ -1,0 +1,1 @@
+"""The replicated studies, each as one call, for the chapters that build on their results."""

@@ -1,0 +1,97 @@
+"""The audited model of the aggression study. "Predicting a rare event" writes these steps out."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.compose import ColumnTransformer, make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GroupShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+from clinfair import cohorts, ledger
+from clinfair.auditing import Audit, audit
+from clinfair.cohorts import WARD_PREDICTORS, assumptions
+from clinfair.groups import CROSS
+
+ATTRIBUTES = ["race_ethnicity", "gender", "admission_mode", "citizenship", "housing"]
+THRESHOLD = 0.5
+
+
+def split(days: pd.DataFrame, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give 70% of patients to training and the rest to testing, each with all their days."""
+    splitter = GroupShuffleSplit(1, test_size=0.3, random_state=seed)
+    train, test = next(splitter.split(days, groups=days.patient))
+    return days.iloc[train], days.iloc[test]
+
+
+def encoder(train: pd.DataFrame) -> ColumnTransformer:
+    """Fit the paper's encoding: the mode where at most 20% is missing, else a level of its own."""
+    patchy = train[WARD_PREDICTORS].isna().mean() > 0.2
+    one_hot = OneHotEncoder(drop="if_binary", sparse_output=False, dtype=np.float32)
+    return make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="most_frequent"), one_hot), patchy.index[~patchy]),
+        (one_hot, patchy.index[patchy]),
+        verbose_feature_names_out=False,
+    ).fit(train)
+
+
+def forest(seed: int = 0, settings: pd.DataFrame | None = None) -> RandomForestClassifier:
+    """Make the unfitted forest. Only its number of trees is published."""
+    chosen = assumptions.values(cohorts.settings("aggression") if settings is None else settings)[
+        "forest"
+    ]
+    return RandomForestClassifier(
+        n_estimators=int(chosen["trees"]),
+        min_samples_leaf=int(chosen["rows_per_leaf"]),
+        max_samples=float(chosen["rows_per_tree"]),
+        class_weight={0: 1, 1: float(chosen["event_weight"])},
+        random_state=seed,
+    )
+
+
+def scored(seed: int = 0, *, refit: int = 0, **ward: Any) -> pd.DataFrame:
+    """Simulate a cohort, fit the forest, and return the test days with a ``score`` column.
+
+    Args:
+        seed: Chooses the cohort and its split.
+        refit: Chooses the forest's own random numbers.
+        ward: Keywords for :func:`clinfair.cohorts.aggression`, such as ``policing=0``.
+    """
+    train, test = split(cohorts.aggression(seed, **ward), seed)
+    encode = encoder(train).transform
+    model = forest(refit, ward.get("settings")).fit(encode(train), train.event)
+    return test.assign(score=model.predict_proba(encode(test))[:, 1])
+
+
+def scored_cohorts(seeds: Iterable[int], *, jobs: int = 1, **ward: Any) -> list[pd.DataFrame]:
+    """Call :func:`scored` for each seed, on ``jobs`` cores; -1 uses them all."""
+    return list(Parallel(jobs)(delayed(scored)(seed, **ward) for seed in seeds))
+
+
+def audited(test: pd.DataFrame) -> Audit:
+    """Audit scored days on the paper's five attributes, and on race or ethnicity by gender."""
+    return audit(
+        test,
+        outcome="event",
+        score="score",
+        threshold=THRESHOLD,
+        groups=ATTRIBUTES,
+        intersections=[("race_ethnicity", "gender")],
+        patient="patient",
+    )
+
+
+def published() -> pd.DataFrame:
+    """Give the paper's results for groups, indexed as an audit's rates are."""
+    rows = ledger.published().query("cohort == 'CAMH' and attribute != 'all' and sd.notna()")
+    names = {
+        "attribute": rows.attribute.str.replace("_x_", CROSS),
+        "group": rows.group.str.replace("|", CROSS),
+        "metric": rows.metric.replace("roc_auc", "auc"),
+    }
+    return rows.assign(**names).reset_index().set_index(list(names))[["id", "value", "sd"]]
