@@ -22,14 +22,16 @@ lint: .venv/test.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/test.installed
+bench: .venv/bench.installed
 	$(BIN)/python tests/benchmarks/audit_speed.py
+	$(BIN)/python tests/benchmarks/debias_speed.py
 
 intervals: .venv/test.installed
 	$(BIN)/python tests/interval_study.py
 
 refit: .venv/book.installed
 	$(BIN)/python data/aggression/fit.py
+	$(BIN)/python data/admissions/fit.py
 
 clean:
 	rm -rf _build

@@ -16,6 +16,14 @@ parts:
       - file: notebooks/aggression/09-a-rare-event
       - file: notebooks/aggression/10-the-audit
       - file: notebooks/aggression/11-intersections
+  - caption: Emergency admissions
+    numbered: 1
+    chapters:
+      - file: notebooks/admissions/15-two-departments
+      - file: notebooks/admissions/16-multicalibration
+      - file: notebooks/admissions/17-fomo
+      - file: notebooks/admissions/18-replication
+      - file: notebooks/admissions/19-when-intersections-help
   - caption: In practice
     numbered: 1
     chapters:
@@ -26,5 +34,6 @@ parts:
       - file: book/glossary
       - file: book/references
       - file: book/reference/audit
+      - file: book/reference/study
       - file: book/reference/api
       - file: book/reference/building

@@ -8,11 +8,11 @@ PPV = "suicide_attempt_example.gender.men.equalised_odds.ppv_percent"
 def test_a_false_claim_stops_the_build_but_not_a_reader(monkeypatch):
     said = []
     monkeypatch.setattr(page, "say", said.append)
-    monkeypatch.delenv(page.STRICT, raising=False)
+    monkeypatch.delenv(page.BUILDING, raising=False)
     page.check(True, "it rains")
     page.check(False, "it snows")
     assert len(said) == 1 and "no longer applies" in said[0] and "it snows" in said[0]
-    monkeypatch.setenv(page.STRICT, "1")
+    monkeypatch.setenv(page.BUILDING, "1")
     with pytest.raises(AssertionError, match="it snows"):
         page.check(False, "it snows")
 

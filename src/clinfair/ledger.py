@@ -68,8 +68,8 @@ def simulated(draws: Mapping[str, ArrayLike] | pd.DataFrame, basis: str) -> pd.D
         if len(values) < 2:
             raise ValueError(f"{key!r} has {len(values)} defined values, and a range needs two.")
         reach = stdtrit(len(values) - 1, 0.975) * values.std() * np.sqrt(1 + 1 / len(values))
-        ceiling = 1 if values.max() <= 1 else np.inf
-        low, high = np.clip([values.mean() - reach, values.mean() + reach], 0, ceiling).tolist()
+        limits = (0, 1) if values.between(0, 1).all() else (-np.inf, np.inf)
+        low, high = np.clip([values.mean() - reach, values.mean() + reach], *limits).tolist()
         verdict = _verdict(_could_round_to(key, low, high))
         rows.append(_row(key, _basis(basis), verdict, ours=values.mean(), low=low, high=high))
     return _record(rows)

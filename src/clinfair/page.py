@@ -11,10 +11,11 @@ from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from clinfair.progress import BUILDING
+
 if TYPE_CHECKING:
     from altair import TopLevelMixin
 
-STRICT = "CLINFAIR_STRICT"  # the build sets this environment variable
 # JupyterLab draws Vega-Lite by itself, with no network, but knows no later label than v5.
 VEGA_LITE = "application/vnd.vegalite.v5+json"
 DOTS_PER_INCH = 200
@@ -30,7 +31,7 @@ def check(holds: object, claim: str) -> None:
     """Test a claim that the text makes. A false one stops the build, and only warns a reader."""
     if holds:
         return
-    if os.environ.get(STRICT):
+    if os.environ.get(BUILDING):
         raise AssertionError(f"The text says that {claim}, but the results do not.")
     say(f"> **The text no longer applies.** It says that {claim}. Your results differ.")
 

@@ -53,3 +53,11 @@ def test_every_result_of_the_aggression_study_has_a_row():
         "attribute != 'all' and sd.notna() and (metric != 'fpr' or attribute.str.contains('_x_'))"
     )
     assert set(rows.basis[unfitted.index]) == {"predicted"}
+
+
+def test_every_result_of_the_admissions_study_has_a_row():
+    rows = pd.read_csv(ROOT / "_build" / "ledger.csv", index_col="id")
+    paper = ledger.published().query("work == 'Lett et al.'")
+    results = paper[paper.metric.fillna("ece").str.contains("ece|fnr|auroc|auprc")]
+    assert set(results.index) <= set(rows.index)
+    assert "fitted" not in set(rows.basis[results.index[results.metric.isin(["ece", "fnr"])]])

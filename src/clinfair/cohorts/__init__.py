@@ -1,6 +1,7 @@
 """Tables of patients: worked examples, simulated cohorts and real data."""
 
 from clinfair.cohorts.assumptions import settings
+from clinfair.cohorts.emergency import TRIAGE, admissions
 from clinfair.cohorts.examples import from_counts, screening
 from clinfair.cohorts.survey import nhanes
 from clinfair.cohorts.ward import DASA, aggression
@@ -8,7 +9,9 @@ from clinfair.cohorts.ward import PREDICTORS as WARD_PREDICTORS
 
 __all__ = [
     "DASA",
+    "TRIAGE",
     "WARD_PREDICTORS",
+    "admissions",
     "aggression",
     "from_counts",
     "nhanes",

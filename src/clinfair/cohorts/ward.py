@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
 
-from clinfair.cohorts import assumptions
+from clinfair.cohorts import assumptions, draws
 
 DASA = [
     *("irritability", "impulsivity", "unwillingness", "sensitivity"),
@@ -96,7 +96,7 @@ class _Ward:
             people, 1 + self.rng.poisson(self._one("extra_stays"), len(people)), "visit"
         )
         stays["stay"] = stays.index
-        stays["severity"] = self._partly(stays.severity, self._one("lasting"))
+        stays["severity"] = draws.partly(stays.severity, self._one("lasting"), self.rng)
         pushed = {"Police": self._bias("policing", stays)}
         for name in INTAKE:
             stays[name] = self._category(name, stays, pushed if name == "admission_mode" else None)
@@ -106,13 +106,13 @@ class _Ward:
     def observe(self, stays: pd.DataFrame) -> pd.DataFrame:
         length = self.rng.geometric(1 - self._one("stays_on"), len(stays))
         days = _repeat(stays, np.minimum(length, int(self._one("most_days"))), "day")
-        agitation = self._partly(days.severity, self._one("steady"))
-        agitation -= self._one("settling") * (days.day - 1)
+        agitation = draws.partly(days.severity, self._one("steady"), self.rng)
+        agitation -= self._one("settling") * (days.day.to_numpy() - 1)
         days["true_risk"] = self.values["risk"]["ceiling"] * expit(self._line("risk", agitation))
-        days["behaviour"] = self._balanced(days.true_risk.to_numpy())
+        days["behaviour"] = draws.balanced(days.true_risk.to_numpy(), self.rng)
         as_rated = agitation + self._bias("rating", days)
         for item in DASA:
-            judgement = self._partly(as_rated, self._one("dasa_loading") ** 2)
+            judgement = draws.partly(as_rated, self._one("dasa_loading") ** 2, self.rng)
             days[item] = (judgement > ndtri(1 - self.values["dasa"][item])).astype(int)
         return days
 
@@ -157,20 +157,10 @@ class _Ward:
                 total += _look_up(self.values[f"{pathway}.{column}"], table[column])
         return self.pathways[pathway] * total
 
-    def _partly(self, cause: pd.Series, share: float) -> pd.Series:
-        return np.sqrt(share) * cause + np.sqrt(1 - share) * self.rng.normal(size=len(cause))
-
     def _happens(self, chance: np.ndarray) -> np.ndarray:
         return np.asarray(self.rng.random(len(chance)) < chance, dtype=int)
 
-    def _balanced(self, chance: np.ndarray) -> np.ndarray:
-        """Like `_happens`, but the total is as expected, so every seed has about the paper's."""
-        order = self.rng.permutation(len(chance))
-        happens = np.empty(len(chance), dtype=int)
-        happens[order] = np.diff(np.floor(self.rng.random() + chance[order].cumsum()), prepend=0)
-        return happens
-
-    def _line(self, name: str, x: pd.Series) -> pd.Series:
+    def _line(self, name: str, x: pd.Series | np.ndarray) -> pd.Series:
         return self.values[name]["intercept"] + self.values[name]["slope"] * x
 
     def _one(self, name: str) -> float:

@@ -2,7 +2,7 @@
 
 from clinfair.plots.audits import beside_published, calibration, gaps, mark_published, rates, roc
 from clinfair.plots.people import crowd
-from clinfair.plots.style import GREY, INK, colours, percent, use_style
+from clinfair.plots.style import GREY, INK, colours, percent, short, use_style
 
 __all__ = [
     "GREY",
@@ -16,5 +16,6 @@ __all__ = [
     "percent",
     "rates",
     "roc",
+    "short",
     "use_style",
 ]

@@ -71,9 +71,11 @@ def gaps(
     return ax
 
 
-def beside_published(rows: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+def beside_published(
+    rows: pd.DataFrame, *, colour: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Draw ledger rows, labelled by their index: our mean and range, and the paper's value."""
-    ax = _dots(rows.rename(columns={"ours": "estimate"}), ax)
+    ax = _dots(rows.rename(columns={"ours": "estimate"}), ax, colour)
     return mark_published(ax, rows.published)
 
 
@@ -82,7 +84,8 @@ def mark_published(ax: Axes, published: pd.Series) -> Axes:
     values = published.rename(literal).reindex([tick.get_text() for tick in ax.get_yticklabels()])
     look = {"marker": "D", "facecolor": "none", "edgecolor": INK, "linewidth": 1.3, "s": 55}
     ax.scatter(values, range(len(values)), zorder=4, label="Published", **look)  # type: ignore[arg-type]
-    ax.set_xlim(right=max(ax.get_xlim()[1], 1.05 * values.max()))
+    if values.max() > ax.get_xlim()[1]:
+        ax.set_xlim(right=1.05 * values.max())
     ax.legend(loc="lower right", bbox_to_anchor=(1, 0.98), borderaxespad=0, handletextpad=0)
     return ax
 
@@ -133,9 +136,9 @@ def calibration(
     return ax
 
 
-def _dots(rows: pd.DataFrame, ax: Axes | None) -> Axes:
+def _dots(rows: pd.DataFrame, ax: Axes | None, colour: str | None = None) -> Axes:
     ax = axes_or_new(ax, height=1.1 + (0.34 if len(rows) < 13 else 0.27) * len(rows))
-    places, shades = np.arange(len(rows)), list(colours(rows.index).values())
+    places, shades = np.arange(len(rows)), [colour or own for own in colours(rows.index).values()]
     ax.hlines(places, rows.low, rows.high, colors=shades, linewidth=2)
     ax.scatter(rows.estimate, places, c=shades, s=45, zorder=3, clip_on=False)
     for place in places[rows.estimate.isna()]:

@@ -33,7 +33,14 @@ GROUP_COLOURS = {
     "Latin American": PALETTE[4],
     "Middle Eastern": PALETTE[5],
     "South Asian": PALETTE[6],
+    "AI/AN": PALETTE[3],
+    "Hispanic": PALETTE[4],
     "Mixed": PALETTE[7],
+}
+SHORT_NAMES = {
+    "American Indian or Alaska Native": "AI/AN",
+    "Black or African American": "Black",
+    "Hispanic or Latino": "Hispanic",
 }
 
 
@@ -54,7 +61,7 @@ def use_style() -> None:
 
 def colours(groups: Iterable[str]) -> dict[str, str]:
     """Give each group its colour. An intersection takes the colour of its first attribute."""
-    first = {group: str(group).split(CROSS)[0] for group in groups}
+    first = {group: short(str(group)).split(CROSS)[0] for group in groups}
     taken = {GROUP_COLOURS.get(name) for name in first.values()}
     spare = cycle([colour for colour in PALETTE if colour not in taken] or PALETTE)
     chosen = {
@@ -73,6 +80,11 @@ def axes_or_new(ax: Axes | None, height: float) -> Axes:
     return ax or plt.subplots(figsize=(WIDTH, height), layout="constrained")[1]
 
 
+def short(group: str) -> str:
+    """Abbreviate the census names that are too long for an axis."""
+    return CROSS.join(SHORT_NAMES.get(part, part) for part in group.split(CROSS))
+
+
 def literal(label: str) -> str:
     """Stop matplotlib from reading a label such as '$10k to $20k' as a formula."""
-    return label.replace("$", r"\$")
+    return short(label).replace("$", r"\$")

@@ -16,18 +16,8 @@ from nbclient.exceptions import DeadKernelError
 from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from clinfair import locations
-from clinfair.page import STRICT
+from clinfair.progress import BUILDING
 from clinfair_tools.publishing.contents import BuildError
-
-
-def fingerprint(*folders: Path) -> str:
-    """Hash every file under these folders, with its name."""
-    digest = hashlib.sha256()
-    for folder in folders:
-        for path in sorted(folder.rglob("*")):
-            if path.is_file() and "__pycache__" not in path.parts:
-                digest.update(path.relative_to(folder).as_posix().encode() + path.read_bytes())
-    return digest.hexdigest()
 
 
 class Results:
@@ -37,7 +27,7 @@ class Results:
         self.root, self.profile = root, profile
         self.folder = root / "_build" / "executed" / profile
         libraries = sorted({f"{each.name} {each.version}" for each in distributions()})
-        self.inputs = f"{fingerprint(locations.PACKAGE, locations.DATA)} {sys.version} {libraries}"
+        self.inputs = f"{locations.fingerprint()} {sys.version} {libraries}"
 
     def path(self, chapter: Path) -> Path:
         key = hashlib.sha256(self.inputs.encode() + (self.root / chapter).read_bytes()).hexdigest()
@@ -86,7 +76,7 @@ def execute(source: Path, profile: str) -> nbformat.NotebookNode:
         raise BuildError(f" is not a valid notebook: {error}") from error
     if sum("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells) != 1:
         raise BuildError(' needs one cell tagged "parameters", holding profile = "quick".')
-    os.environ[STRICT] = "1"
+    os.environ[BUILDING] = "1"
     started = []
     with TemporaryDirectory() as scratch:
         try:

@@ -1,0 +1,7 @@
+"""Methods that change a model or its scores to protect groups."""
+
+from clinfair.debias.fomo import Fomo
+from clinfair.debias.multicalibration import Multicalibrator
+from clinfair.debias.protected import UnseenGroupWarning
+
+__all__ = ["Fomo", "Multicalibrator", "UnseenGroupWarning"]

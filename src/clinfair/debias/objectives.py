@@ -1,0 +1,33 @@
+"""The two aims that FOMO trades off, for many candidates at once. Lower is better."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+NAMES = ["worst_fnr", "weighted_gap"]
+
+
+class Objectives:
+    """Score log-odds, with a column for each candidate, as (error, unfairness)."""
+
+    def __init__(self, name: str, y: np.ndarray, cell: np.ndarray, groups: np.ndarray) -> None:
+        self.name, self.event = name, y == 1
+        inside = groups[:, cell[self.event]]
+        inside = inside[inside.any(axis=1)]  # a group with no events has no FNR
+        self.share_of_rows = inside.sum(axis=1, keepdims=True) / len(y)
+        self.mean_in_group = sparse.csr_array(inside / inside.sum(axis=1, keepdims=True))
+
+    def __call__(self, log_odds: np.ndarray) -> np.ndarray:
+        of_events = log_odds[self.event]
+        missed = of_events <= 0  # as in the study, a flag needs a score above 0.5
+        misses = missed.sum(axis=0)
+        false_alarms = (log_odds > 0).sum(axis=0, dtype=np.int32) - (len(missed) - misses)
+        if self.name == "worst_fnr":
+            error = (misses / self.event.sum() + false_alarms / (~self.event).sum()) / 2
+            unfairness = (self.mean_in_group @ missed).max(axis=0)
+        else:
+            error = (misses + false_alarms) / len(log_odds)
+            doubt = expit(-of_events)  # a soft miss: one minus the score
+            gaps = self.mean_in_group @ doubt - doubt.mean(axis=0, dtype=float)
+            unfairness = (self.share_of_rows * gaps).max(axis=0).clip(min=0)
+        return np.column_stack([error, unfairness])

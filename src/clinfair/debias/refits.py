@@ -1,0 +1,110 @@
+"""Refit a classifier for many sets of group weights at once.
+
+Each function here takes the training data, with rows in order of cell, and returns another. That
+one turns weights, with a row for each cell and a column for each candidate, into the log-odds of
+every training row under every candidate.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, logit
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+
+Refit = Callable[[np.ndarray], np.ndarray]
+FROZEN_TREES = 20
+
+
+def choose(estimator: Any, X: Any) -> Callable[[Any, Any, np.ndarray, np.ndarray], Refit]:
+    """Use a fast path only for the settings that it reproduces."""
+    settings = estimator.get_params()
+    if type(estimator) is LogisticRegression and not sparse.issparse(X):
+        ridge = settings["l1_ratio"] == 0 and settings.get("penalty", "l2") in ("l2", "deprecated")
+        plain = settings["fit_intercept"] and settings["solver"] != "liblinear"
+        if ridge and plain and settings["class_weight"] is None:
+            return logistic
+    if type(estimator).__name__ == "XGBRFClassifier":
+        unusual = ["scale_pos_weight", "reg_alpha", "max_delta_step", "monotone_constraints"]
+        if not any(settings[name] for name in unusual):
+            return frozen_forest
+    return exact
+
+
+def exact(estimator: Any, X: Any, y: np.ndarray, cell: np.ndarray) -> Refit:
+    """Fit the classifier afresh for each candidate."""
+
+    def refit(weights: np.ndarray) -> np.ndarray:
+        fits = (clone(estimator).fit(X, y, sample_weight=each[cell]) for each in weights.T)
+        return logit(np.column_stack([fit.predict_proba(X)[:, 1] for fit in fits]))
+
+    return refit
+
+
+def logistic(estimator: Any, X: Any, y: np.ndarray, cell: np.ndarray) -> Refit:
+    """Reach the same optimum by Newton's method, from the unweighted fit.
+
+    A weighted loss is a weighted sum of the cells' losses, so each cell's curvature is worked out
+    once. A candidate that does not settle quickly is refitted in the ordinary way.
+    """
+    start = clone(estimator).set_params(solver="newton-cholesky").fit(X, y)
+    X_mean = np.mean(np.asarray(X, dtype=float), axis=0)
+    design = np.column_stack([np.asarray(X, dtype=float) - X_mean, np.ones(len(y))])
+    origin = np.append(start.coef_[0], start.intercept_ + start.coef_[0] @ X_mean)
+    ridge = np.append(np.full(len(X_mean), 1 / estimator.C), 0)
+    parts = [slice(*ends) for ends in pairwise([0, *np.bincount(cell).cumsum()])]
+    risk = expit(design @ origin)
+    slopes = np.array([design[part].T @ (risk - y)[part] for part in parts])
+    curves = np.array([design[part].T * (risk * (1 - risk))[part] @ design[part] for part in parts])
+    design32, centred_y = design.astype(np.float32), (2 * y - 1).astype(np.float32)[:, None]
+    slowly = exact(estimator, X, y, cell)
+
+    def refit(weights: np.ndarray) -> np.ndarray:
+        hessian = np.tensordot(weights.T, curves, 1) + np.diag(ridge)
+        inverse = np.linalg.inv(hessian + 1e-9 * np.eye(len(ridge)))
+        beta, slope = np.tile(origin, (weights.shape[1], 1)), weights.T @ slopes
+        for attempt in range(8):
+            gradient = slope + ridge * beta
+            step = np.einsum("kij,kj->ki", inverse, gradient)
+            beta -= step
+            # The step's length in standard errors; what remains after it is far smaller.
+            unsettled = np.einsum("ki,ki->k", step, gradient) > 0.01
+            if attempt and not unsettled.any():
+                break
+            # 2(risk - y), since expit(t) is (1 + tanh(t / 2)) / 2, and tanh is the quicker.
+            twice_error = np.tanh(design32 @ (beta.T / 2).astype(np.float32)) - centred_y
+            by_cell = np.array([twice_error[part].T @ design32[part] for part in parts])
+            slope = np.einsum("ck,cki->ki", weights, by_cell) / 2
+        log_odds = design32 @ beta.T.astype(np.float32)
+        if unsettled.any():
+            log_odds[:, unsettled] = slowly(weights[:, unsettled])
+        return log_odds
+
+    return refit
+
+
+def frozen_forest(estimator: Any, X: Any, y: np.ndarray, cell: np.ndarray) -> Refit:
+    """An approximation: keep the splits of a few unweighted trees, and recompute their leaves."""
+    trees = min(FROZEN_TREES, estimator.n_estimators or FROZEN_TREES)
+    leaves = clone(estimator).set_params(n_estimators=trees).fit(X, y).apply(X).reshape(len(y), -1)
+    leaf = np.unique(leaves.astype(int) * trees + np.arange(trees), return_inverse=True)[1].ravel()
+    starts = np.arange(len(y) + 1) * trees
+    in_leaf = sparse.csr_array((np.ones(len(leaf), dtype=np.float32), leaf, starts))
+    in_cell = np.eye(cell.max() + 1)[cell]
+    rows, events = in_leaf.T @ in_cell, in_leaf.T @ (in_cell * y[:, None])
+
+    def refit(weights: np.ndarray) -> np.ndarray:
+        size, happened = rows @ weights, events @ weights
+        start = estimator.base_score or happened.sum(axis=0) / size.sum(axis=0)
+        # XGBoost's forest takes one Newton step from its starting score.
+        value = (happened - start * size) / (
+            start * (1 - start) * size + (estimator.reg_lambda or 0)
+        )
+        return in_leaf @ ((estimator.learning_rate * value + logit(start)) / trees).astype(
+            np.float32
+        )
+
+    return refit
