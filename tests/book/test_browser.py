@@ -1,4 +1,4 @@
-"""The built site in Chromium, at a phone's width. Run `make book` first."""
+"""The built site in Chromium. Run `make book` first."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 PHONE = {"width": 390, "height": 800}
+DESKTOP = {"width": 1300, "height": 900}
 
 pytestmark = pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="needs Chromium")
 
@@ -58,12 +59,14 @@ def page(browser, site):
 
 
 @pytest.mark.parametrize("name", list(parse_toc_yaml(ROOT / "_toc.yml")))
-def test_a_page_works_offline_and_fits_a_phone(page, name):
+@pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_a_page_works_offline_and_fits_the_screen(page, name, screen):
+    page.set_viewport_size(screen)
     page.goto(f"{name}.html", wait_until="networkidle")
     expect(page.locator(".math:not(:has(mjx-container))")).to_have_count(0)
     expect(page.locator("mjx-merror, mjx-mtext[style*='red']")).to_have_count(0)
     expect(page.locator("figure:has(.explorable) img")).to_have_count(0)
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
     expect(page.locator(".extra_footer")).to_contain_text(re.compile("(quick|full) profile"))
 
 

@@ -96,6 +96,11 @@ def test_the_choice_is_pymoo_s_pseudo_weights():
         assert even_handed(front) == PseudoWeights(np.array([0.5, 0.5])).do(front)
 
 
+def test_a_tie_goes_to_the_fairer_point():
+    assert even_handed(np.array([[0.1, 0.5], [0.2, 0.3]])) == 1
+    assert even_handed(np.array([[0.1, 0.5]])) == 0
+
+
 def test_the_encodings_have_the_study_s_sizes(data):
     cells = protected.cells(data[2], list(data[2]))
     assert Fomo(None, "marginal")._encode(cells)[0].shape == (10, 7)

@@ -169,4 +169,5 @@ def even_handed(front: np.ndarray) -> int:
     """The paper's rule: the point whose gains on the two aims, as shares of their ranges, match."""
     gain = (front.max(axis=0) - front) / np.ptp(front, axis=0).clip(min=1e-300)
     shares = gain / gain.sum(axis=1, keepdims=True).clip(min=1e-300)
-    return int(abs(shares - 0.5).sum(axis=1).argmin())
+    # A front of two points always ties, and then the fairer one wins.
+    return int(np.lexsort([front[:, 1], abs(shares - 0.5).sum(axis=1)])[0])

@@ -60,6 +60,8 @@ def _section(work: str, rows: pd.DataFrame, folder: Path) -> str:
         finding = f"{(drawn.verdict == 'agrees').sum()} of these {len(drawn)} values agree."
         ranges = " Ours are simulated, and lines show the range of single cohorts." * int(simulated)
         caption = f"{work}: {finding} A point on the dotted line matches exactly.{ranges}"
+        if elsewhere := (rows.verdict.drop(drawn.index) == "disagrees").sum():
+            caption += f" Another {elsewhere} rows, listed below but not drawn, disagree."
         alt = f"Our values against the published ones, on log scales. {finding}"
         parts.append(directive("figure", picture.name, caption, alt=alt, width="560px"))
     listing = pd.DataFrame(
