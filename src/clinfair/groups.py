@@ -61,17 +61,15 @@ def by_column(column: pd.Series) -> Grouping:
     """Group rows by one column: in a categorical's own order, else sorted, with blanks last."""
     if column.dtype == object:  # mixed kinds of value cannot be sorted, and lists cannot be counted
         column = column.astype("str")
-    codes, values = pd.factorize(column)
+    codes, values = column.array.factorize()
     if len(values) > MAX_LEVELS:
         raise ValueError(
             f"Column {column.name!r} has {len(values):,} distinct values, such as "
             f"{label(values[0])!r}, and a group column may have {MAX_LEVELS}. Cut a measurement "
             "into bands with pandas.cut, or pass an identifier as patient=."
         )
-    names = [label(value) for value in values]
-    ordered = dict.fromkeys(
-        names[position] for position in pd.factorize(values, sort=True)[0].argsort()
-    )
+    names = [label(value) for value in values.tolist()]
+    ordered = dict.fromkeys(names[position] for position in values.argsort())
     if (codes < 0).any():
         names.append(MISSING)  # factorize codes a blank as -1, which picks this last name
     levels = [name for name in ordered if name != MISSING] + [MISSING] * (MISSING in names)

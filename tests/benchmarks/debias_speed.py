@@ -39,7 +39,7 @@ def timed(job, repeats=1):
     return min(times), result
 
 
-def multicalibration(rows):
+def multicalibration(rows, step):
     known, new = TRAIN[:rows], TEST[:rows]
     other = cohorts.admissions("adult", seed=8)[:40_000]
     forest = study.model("forest").fit(study.predictors(other), other.admitted)
@@ -52,28 +52,33 @@ def multicalibration(rows):
         inside = [np.all([table[k] == v for k, v in group.items()], axis=0) for group in groups]
         return [each.nonzero()[0].tolist() for each in inside]
 
-    lists = members(known), members(new)  # not charged to the peer
+    # Not charged to the peer. Its predict() searches each group for each row, so it gets sets.
+    lists = members(known), [set(rows) for rows in members(new)]
+
+    outcomes, who, who_new = (
+        known.admitted.to_numpy(),
+        study.attributes(known),
+        study.attributes(new),
+    )
 
     def peer():
         fixer = MulticalibrationPredictor("HKRR")
-        # Left alone, it can cycle for minutes in the smallest groups.
         settings = {
             "alpha": 0.01,
             "lambda": 0.2,
-            "max_iter": 5,
+            "max_iter": 100,
             "randomized": False,
             "use_oracle": False,
         }
-        fixer.fit(scores, known.admitted.to_numpy(), lists[0], settings)
+        fixer.fit(scores, outcomes, lists[0], settings)
         return np.asarray(fixer.predict(fresh, lists[1]))
 
     def ours():
-        fixer = Multicalibrator().fit(scores, known.admitted, study.attributes(known))
-        return fixer.predict(fresh, study.attributes(new))
+        return Multicalibrator(step=step).fit(scores, outcomes, who).predict(fresh, who_new)
 
-    (slow, theirs), (quick, mine) = timed(peer, 2), timed(ours, 5)
+    (slow, theirs), (quick, mine) = timed(peer, 3), timed(ours, 10)
     quality = [study.measure(new, each).ece["mean"] for each in (theirs, mine)]
-    return "multicalibration", rows, slow, quick, "mean ECE", *quality
+    return f"multicalibration, step {step}", rows, slow, quick, "mean ECE", *quality
 
 
 def hypervolume(estimator, X, y, weights):
@@ -123,8 +128,11 @@ def fomo(name, estimator, rows, generations):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     jobs = [
-        lambda: multicalibration(8_000),
-        lambda: multicalibration(80_000),
+        # The peer removes a whole error at each step; our default, like the study's, a quarter.
+        lambda: multicalibration(8_000, step=1),
+        lambda: multicalibration(80_000, step=1),
+        lambda: multicalibration(8_000, step=0.25),
+        lambda: multicalibration(80_000, step=0.25),
         lambda: fomo("logistic", LogisticRegression(), 2_000, 6),
         lambda: fomo("logistic", LogisticRegression(), 16_001, 4),
         lambda: fomo("forest", study.model("forest"), 2_000, 4),
@@ -134,7 +142,7 @@ if __name__ == "__main__":
         for job in jobs:
             name, rows, slow, quick, measure, theirs, mine = job()
             print(
-                f"{name:17}{rows:>7,} rows: peer {slow:6.1f} s, ours {quick:.3f} s, "
+                f"{name:28}{rows:>7,} rows: peer {slow:6.2f} s, ours {quick:.4f} s, "
                 f"{slow / quick:4.0f} times faster; {measure} {theirs:.4f} and {mine:.4f}",
                 flush=True,
             )

@@ -1,5 +1,6 @@
 """The expected calibration error (ECE), and the ECE that chance alone would give."""
 
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,7 @@ def risk_bins(risk: np.ndarray, bins: int) -> np.ndarray:
     return _inner_edges(bins).searchsorted(risk)
 
 
+@cache
 def _inner_edges(bins: int) -> np.ndarray:
     return np.arange(1, bins) / bins
 

@@ -61,7 +61,7 @@ def column(table: pd.DataFrame, name: object, role: str) -> pd.Series:
 
 def read_yes_no(values: pd.Series, advice: str, event: object = None) -> np.ndarray:
     """Read a column with two values as 1 and 0, and its blanks as NaN."""
-    codes, distinct = pd.factorize(values)
+    codes, distinct = values.array.factorize()
     # A few hundred spellings are enough to show that a column is not a yes or a no.
     words = [_word(value) for value in distinct[:200]]
     found = set(words) - {MISSING}
@@ -94,8 +94,8 @@ def read_score(values: pd.Series) -> np.ndarray:
         values = values.astype("str").str.strip().replace("", None)
         numbers = pd.to_numeric(values, errors="coerce")
     score = numbers.to_numpy(dtype=float, na_value=np.nan)
-    unreadable = ~np.isfinite(score) & values.notna().to_numpy()
-    if unreadable.any():
+    odd = ~np.isfinite(score)
+    if odd.any() and (unreadable := odd & values.notna().to_numpy()).any():
         raise ValueError(
             f"Column {values.name!r} holds {examples(values[unreadable].unique())}, but a score "
             "is a finite number. Correct those values, or pass a yes/no column as flag=."

@@ -100,7 +100,7 @@ def read_risks(scores: ArrayLike) -> np.ndarray:
 def _one_column(values: ArrayLike, role: str) -> pd.Series:
     if np.ndim(values) != 1:
         raise ValueError(f"{role} has shape {np.shape(values)}. Pass one column, such as [:, 1].")
-    return pd.Series(values, name=role)
+    return pd.Series(np.asarray(values), name=role, copy=False)
 
 
 def _complete(values: np.ndarray, role: str) -> np.ndarray:
