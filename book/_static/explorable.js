@@ -6,8 +6,9 @@ for (const holder of document.querySelectorAll(".explorable")) {
   holder.setAttribute("role", "group");
   holder.setAttribute("aria-label", still.alt);
   const options = { renderer: "svg", actions: false };
-  window.vegaEmbed(holder, JSON.parse(holder.dataset.spec), options).then(({ view }) => {
-    holder.view = view;
+  window.vegaEmbed(holder, JSON.parse(holder.dataset.spec), options).then(() => {
     still.remove();
+    // Vega refits only when the window changes, but the column also changes with the sidebars.
+    new ResizeObserver(() => window.dispatchEvent(new Event("resize"))).observe(holder);
   });
 }

@@ -69,7 +69,7 @@ def test_a_pathway_changes_treatment_and_never_behaviour(pathway, moves):
 
 def test_the_model_has_gaps_by_race_and_gender_only_when_a_pathway_is_on():
     def differing(**pathways):
-        gaps = study.audited(study.scored(**pathways)).gaps
+        gaps = study.audited(study.scored(n_patients=8_000, **pathways)).gaps
         # Those who give no answer are more unwell, with or without a pathway.
         named = gaps.query("attribute in ['race_ethnicity', 'gender'] and group != '(missing)'")
         return set(named.query("metric in ['fpr', 'tpr'] and verdict == 'differs'").group)

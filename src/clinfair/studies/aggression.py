@@ -54,17 +54,16 @@ def forest(seed: int = 0, settings: pd.DataFrame | None = None) -> RandomForestC
     )
 
 
-def scored(seed: int = 0, *, refit: int = 0, **ward: Any) -> pd.DataFrame:
+def scored(seed: int = 0, **ward: Any) -> pd.DataFrame:
     """Simulate a cohort, fit the forest, and return the test days with a ``score`` column.
 
     Args:
         seed: Chooses the cohort and its split.
-        refit: Chooses the forest's own random numbers.
         ward: Keywords for :func:`clinfair.cohorts.aggression`, such as ``policing=0``.
     """
     train, test = split(cohorts.aggression(seed, **ward), seed)
     encode = encoder(train).transform
-    model = forest(refit, ward.get("settings")).fit(encode(train), train.event)
+    model = forest(settings=ward.get("settings")).fit(encode(train), train.event)
     return test.assign(score=model.predict_proba(encode(test))[:, 1])
 
 
