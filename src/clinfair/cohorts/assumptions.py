@@ -19,7 +19,8 @@ def settings(cohort: str) -> pd.DataFrame:
     return table.set_index(["setting", "level"])
 
 
-def values(table: pd.DataFrame) -> dict[str, pd.Series]:
-    """Give each setting's values by level, in the file's order."""
+def values(cohort: str, edited: pd.DataFrame | None = None) -> dict[str, pd.Series]:
+    """Give each setting's values by level, from an edited table or else the stored one."""
+    table = settings(cohort) if edited is None else edited
     grouped = table.value.groupby("setting", sort=False)
     return {str(name): rows.droplevel("setting") for name, rows in grouped}

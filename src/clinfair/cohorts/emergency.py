@@ -45,9 +45,7 @@ def admissions(
     """
     if cohort not in list(ATTRIBUTES):
         raise ValueError(f"cohort={cohort!r} must be 'adult' or 'paediatric'.")
-    values = assumptions.values(
-        assumptions.settings("admissions") if settings is None else settings
-    )
+    values = assumptions.values("admissions", settings)
     values |= {name.removeprefix(f"{cohort}."): rows for name, rows in values.items()}
     hidden = values["hidden"].item() if hidden is None else hidden
     if not (isinstance(hidden, Real) and 0 <= float(hidden) <= 1):

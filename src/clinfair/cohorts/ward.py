@@ -62,9 +62,7 @@ def aggression(
     for name, strength in pathways.items():
         if not (isinstance(strength, Real) and 0 <= float(strength) < np.inf):
             raise ValueError(f"{name}={strength!r} must be 0 or more: 0 is off, and 1 the default.")
-    values = assumptions.values(
-        assumptions.settings("aggression") if settings is None else settings
-    )
+    values = assumptions.values("aggression", settings)
     size = int(values["patients"].item()) if n_patients is None else n_patients
     if not (isinstance(size, int | np.integer) and 1 <= size <= MOST_PATIENTS):
         raise ValueError(f"n_patients={size!r} must be a whole number from 1 to {MOST_PATIENTS:,}.")

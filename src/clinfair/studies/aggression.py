@@ -42,9 +42,7 @@ def encoder(train: pd.DataFrame) -> ColumnTransformer:
 
 def forest(seed: int = 0, settings: pd.DataFrame | None = None) -> RandomForestClassifier:
     """Make the unfitted forest. Only its number of trees is published."""
-    chosen = assumptions.values(cohorts.settings("aggression") if settings is None else settings)[
-        "forest"
-    ]
+    chosen = assumptions.values("aggression", settings)["forest"]
     return RandomForestClassifier(
         n_estimators=int(chosen["trees"]),
         min_samples_leaf=int(chosen["rows_per_leaf"]),
