@@ -10,9 +10,9 @@ from clinfair import cohorts, ledger
 from clinfair.auditing import Audit, audit
 
 if TYPE_CHECKING:
-    from clinfair.debias import Fomo, Multicalibrator
+    from clinfair.debias import Fomo, GroupThresholds, Multicalibrator
 
-__all__ = ["Audit", "Fomo", "Multicalibrator", "audit", "cohorts", "ledger"]
+__all__ = ["Audit", "Fomo", "GroupThresholds", "Multicalibrator", "audit", "cohorts", "ledger"]
 
 
 def __getattr__(name: str) -> Any:

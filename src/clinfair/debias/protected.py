@@ -87,8 +87,12 @@ def read_outcomes(outcomes: ArrayLike) -> np.ndarray:
     )
 
 
+def read_scores(scores: ArrayLike) -> np.ndarray:
+    return _complete(read_score(_one_column(scores, "scores")), "scores")
+
+
 def read_risks(scores: ArrayLike) -> np.ndarray:
-    risks = _complete(read_score(_one_column(scores, "scores")), "scores")
+    risks = read_scores(scores)
     if risks.min() < 0 or risks.max() > 1:
         raise ValueError(
             f"scores run from {risks.min()} to {risks.max()}, but must be probabilities. "
