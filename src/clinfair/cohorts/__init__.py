@@ -1,8 +1,10 @@
 """Tables of patients: worked examples, simulated cohorts and real data."""
 
 from clinfair.cohorts.assumptions import settings
+from clinfair.cohorts.depression import relapse
 from clinfair.cohorts.emergency import TRIAGE, admissions
 from clinfair.cohorts.examples import from_counts, screening
+from clinfair.cohorts.records import histories
 from clinfair.cohorts.survey import nhanes
 from clinfair.cohorts.ward import DASA, aggression
 from clinfair.cohorts.ward import PREDICTORS as WARD_PREDICTORS
@@ -14,7 +16,9 @@ __all__ = [
     "admissions",
     "aggression",
     "from_counts",
+    "histories",
     "nhanes",
+    "relapse",
     "screening",
     "settings",
 ]
