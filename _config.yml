@@ -26,6 +26,7 @@ sphinx:
     - clinfair_tools.publishing.sphinx_extension
   config:
     language: en_GB
+    myst_heading_anchors: 2
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_title: Fair to Whom?

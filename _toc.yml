@@ -9,6 +9,8 @@ parts:
       - file: notebooks/criteria/03-predictive-parity
       - file: notebooks/criteria/04-impossibility
       - file: notebooks/criteria/05-how-sure
+      - file: notebooks/criteria/06-one-model-or-several
+      - file: notebooks/criteria/07-histories-as-sequences
   - caption: Aggression on a ward
     numbered: 1
     chapters:
@@ -16,6 +18,9 @@ parts:
       - file: notebooks/aggression/09-a-rare-event
       - file: notebooks/aggression/10-the-audit
       - file: notebooks/aggression/11-intersections
+      - file: notebooks/aggression/12-where-a-gap-comes-from
+      - file: notebooks/aggression/13-closing-a-gap
+      - file: notebooks/aggression/14-after-deployment
   - caption: Emergency admissions
     numbered: 1
     chapters:
@@ -31,6 +36,7 @@ parts:
   - caption: Reference
     chapters:
       - file: book/ledger
+      - file: notebooks/practice/reading-the-sources
       - file: book/glossary
       - file: book/references
       - file: book/reference/audit

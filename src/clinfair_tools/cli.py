@@ -1,5 +1,7 @@
 """The commands and their options. Each imports its work late, so that --help is quick."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -7,6 +9,12 @@ from typing import Annotated, NoReturn
 import typer
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+FILE = "If the file is misread"
+Encoding = Annotated[str | None, typer.Option(help="Such as cp1250.", rich_help_panel=FILE)]
+Sep = Annotated[str | None, typer.Option(help="Such as ';' or tab.", rich_help_panel=FILE)]
+HeaderRow = Annotated[int | None, typer.Option(help="Counting from 1.", rich_help_panel=FILE)]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.", rich_help_panel=FILE)]
 
 
 class Profile(StrEnum):
@@ -30,18 +38,70 @@ def build(
     ] = Profile.quick,
 ) -> None:
     """Run the notebooks that have changed, then build the site in _build/html."""
-    try:
-        from clinfair_tools.publishing import BuildError, build_book
-    except ModuleNotFoundError as error:
-        _fail(f'Building needs {error.name}. In the book\'s folder, run: pip install -e ".[book]"')
-    try:
-        site = build_book(Path.cwd(), profile.value, chapters or [])
-    except BuildError as error:
-        _fail(str(error))
+    with _explained(extra="book"):
+        from clinfair_tools.publishing import build_book
+
+        site = build_book(Path.cwd(), profile.value, chapters or []).relative_to(Path.cwd())
     typer.echo(f"Built the {profile.value} profile. To read it, run:")
-    typer.echo(
-        f"  python -m http.server --bind 127.0.0.1 --directory {site.relative_to(Path.cwd())}"
-    )
+    typer.echo(f"  python -m http.server --bind 127.0.0.1 --directory {site}")
+
+
+@app.command()
+def assign(
+    out: Annotated[Path, typer.Option(help="The course's folder. Nothing in it is overwritten.")],
+    roster: Annotated[
+        Path | None, typer.Option(help="A class list with an id column. Each gets their own data.")
+    ] = None,
+    masters: Annotated[
+        Path | None, typer.Option(help="A folder of your own master notebooks.")
+    ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(help="An assignment's number or part of its name.")
+    ] = None,
+    encoding: Encoding = None,
+    sep: Sep = None,
+    header_row: HeaderRow = None,
+    sheet: Sheet = None,
+) -> None:
+    """Make the assignments: copies to hand out in student/, and all else in instructor/."""
+    with _explained(extra="course"):
+        from clinfair_tools import course
+        from clinfair_tools.reading import Layout
+
+        layout = Layout(encoding, sep, header_row, sheet)
+        typer.echo("\n".join(course.assign(out, roster, masters, only, layout)))
+
+
+@app.command()
+def grade(
+    submissions: Annotated[Path, typer.Argument(help="A folder or zip of notebooks and zips.")],
+    assignments: Annotated[Path, typer.Option(help="The folder that `assign` wrote.")],
+    out: Annotated[Path, typer.Option(help="The gradebook to write.")] = Path("grades.csv"),
+    timeout: Annotated[float, typer.Option(min=1, help="Seconds for each submission.")] = 120,
+    memory: Annotated[float, typer.Option(min=0.5, help="GiB for each submission.")] = 2,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Submissions at once; by default one for each core.")
+    ] = None,
+) -> None:
+    """Grade submissions. This runs students' code as you, and is no sandbox."""
+    with _explained(extra="course"):
+        from clinfair_tools import course
+        from clinfair_tools.course.sitting import Limits
+
+        limits = Limits(float(timeout), float(memory))
+        typer.echo("\n".join(course.grade(submissions, assignments, out, limits, jobs)))
+
+
+@contextmanager
+def _explained(extra: str | None = None) -> Iterator[None]:
+    """Turn what a user can mend into a message, with no traceback."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        target = f".[{extra}]" if extra else "."
+        _fail(f'This needs {error.name}. In the book\'s folder, run: pip install -e "{target}"')
+    except (ValueError, OSError) as error:
+        _fail(str(error))
 
 
 def _fail(message: str) -> NoReturn:

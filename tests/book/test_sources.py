@@ -16,7 +16,7 @@ CHAPTERS = chapters(ROOT)
 
 def test_every_notebook_is_in_the_contents():
     found = {path.relative_to(ROOT) for path in ROOT.glob("notebooks/*/*.ipynb")}
-    assert found == set(CHAPTERS)
+    assert {path for path in found if path.parent.name != "assignments"} == set(CHAPTERS)
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)

@@ -5,7 +5,7 @@ from pathlib import Path
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 
-class BuildError(Exception):
+class BuildError(ValueError):
     """A fault in the book's sources, with a message for their author."""
 
 

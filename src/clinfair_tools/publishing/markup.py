@@ -6,6 +6,7 @@ LINK = r"\[([^\[\]]+)\]\((?:\.\./)*book/{page}\.md#([\w-]+)\)"
 CITATION = re.compile(LINK.format(page="references"))
 TERM = re.compile(LINK.format(page="glossary"))
 CALLOUT = re.compile(r"^> \*\*(.+?)\.?\*\*((?:.*\n>)*.*)", re.MULTILINE)
+ANSWER = re.compile(r"<details>(<summary>.+</summary>\s+\*\*(Right|No)\.\*\*)")
 
 
 def directive(name: str, argument: str, body: str = "", /, **options: object) -> str:
@@ -17,6 +18,7 @@ def directive(name: str, argument: str, body: str = "", /, **options: object) ->
 def to_myst(text: str) -> str:
     text = CITATION.sub(_cite, text)
     text = TERM.sub(lambda link: f"{{term}}`{link[1]} <{link[2].replace('-', ' ')}>`", text)
+    text = ANSWER.sub(lambda a: f'<details class="answer {a[2].lower()}">{a[1]}', text)
     return CALLOUT.sub(_callout, text)
 
 
