@@ -106,3 +106,11 @@ def test_the_chance_explorable_responds(page):
     expect(dots).to_have_count(8)
     page.locator(".explorable input[name=groups]").press("End")
     expect(dots).to_have_count(12)
+
+
+def test_a_quiz_explains_an_answer_chosen_by_keyboard(page):
+    page.goto("notebooks/criteria/01-who-gets-flagged.html")
+    wrong = page.locator("details.answer.no").first
+    expect(wrong.get_by_text("Flag rates ignore outcomes")).to_be_hidden()
+    wrong.locator("summary").press("Enter")
+    expect(wrong.get_by_text("Flag rates ignore outcomes")).to_be_visible()

@@ -30,6 +30,10 @@ def test_a_notebook_follows_the_convention(chapter):
     assert len(solutions) >= 3
     for cell in solutions:
         assert "solution" in cell.metadata.tags and cell.metadata["jp-MarkdownHeadingCollapsed"]
+    [quiz] = [cell.source for cell, each in zip(cells, tags, strict=True) if "quiz" in each]
+    for question in re.split(r"\*\*\d\.\*\*", quiz)[1:]:
+        verdicts = re.findall(r"</summary>\s+\*\*(Right|No)\.\*\* \S", question)
+        assert verdicts.count("Right") == 1 and len(verdicts) == question.count("<details>") > 2
     download = ROOT / "_build" / "html" / "_sources" / chapter
     assert download.read_bytes() == (ROOT / chapter).read_bytes()
 
