@@ -182,7 +182,7 @@ def _parse(body: bytes, sep: str, width: int, places: dict[str, int], start: int
             pa.BufferReader(body),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
             pyarrow.csv.ParseOptions(
-                sep,
+                delimiter=sep,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged,

@@ -38,7 +38,9 @@ def grades(made, tmp_path_factory):
     for kind in "solution", *KINDS:
         notebook = nbformat.read(instructor / "solution.ipynb", 4)
         for change in mistakes(student.name).get(kind, []):
-            [cell] = [c for c in notebook.cells if c.cell_type == "code" and change["old"] in c.source]
+            [cell] = [
+                c for c in notebook.cells if c.cell_type == "code" and change["old"] in c.source
+            ]
             cell.source = cell.source.replace(change["old"], change["new"])
         nbformat.write(notebook, pile / f"{kind}.ipynb")
     course.grade(pile, instructor.parent, instructor.parent / "grades.csv")

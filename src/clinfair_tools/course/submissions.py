@@ -20,7 +20,7 @@ from clinfair_tools.course.roster import Student, words
 MOST_BYTES = 50 * 2**20
 MOST_NOTEBOOKS_IN_A_ZIP = 10
 UNREADABLE = (OSError, EOFError, BadZipFile, RuntimeError, zlib.error)
-CLUTTER = re.compile(r"(^|/)(\.|__MACOSX)")
+CLUTTER = re.compile(r"(^|/)(\.[^./]|__MACOSX)")
 # What each system puts in front of the file's own name. The group is the student.
 SYSTEMS = [
     re.compile(pattern)
