@@ -1,5 +1,6 @@
 """The steps of a build. Everything is written under _build/, so the sources never change."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -43,13 +44,17 @@ def _stage(root: Path, chapters: list[Path], results: Results) -> Path:
             executed[chapter] = nbformat.read(results.path(chapter), as_version=4)
             Page(stage / chapter).write(executed[chapter])
         else:
-            _placeholder(stage / chapter)
+            _placeholder(root / chapter, stage / chapter)
     ledger_page.write(ledger_page.collect(executed), stage / "book")
     return stage
 
 
-def _placeholder(target: Path) -> None:
-    text = f"# {target.stem}\n\nThis build left the chapter out. Run `clinfair build` to add it."
+def _placeholder(source: Path, target: Path) -> None:
+    """Keep the chapter's headings, since other pages link to them."""
+    prose = [cell.source for cell in nbformat.read(source, 4).cells if cell.cell_type == "markdown"]
+    title, *sections = re.findall(r"(?m)^##? .+", "\n".join(prose)) or [f"# {source.stem}"]
+    notice = "This build left the chapter out. Run `clinfair build` to add it."
+    text = "\n\n".join([title, notice, *sections])
     target.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(new_notebook(cells=[new_markdown_cell(text)]), target)
 
