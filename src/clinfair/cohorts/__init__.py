@@ -4,6 +4,7 @@ from clinfair.cohorts.assumptions import settings
 from clinfair.cohorts.depression import relapse
 from clinfair.cohorts.emergency import TRIAGE, admissions
 from clinfair.cohorts.examples import from_counts, screening
+from clinfair.cohorts.mimic_ed import mimic, mimic_exclusions
 from clinfair.cohorts.records import histories
 from clinfair.cohorts.survey import nhanes
 from clinfair.cohorts.ward import DASA, aggression
@@ -17,6 +18,8 @@ __all__ = [
     "aggression",
     "from_counts",
     "histories",
+    "mimic",
+    "mimic_exclusions",
     "nhanes",
     "relapse",
     "screening",

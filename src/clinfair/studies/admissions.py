@@ -10,6 +10,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
@@ -69,6 +70,12 @@ def attributes(visits: pd.DataFrame) -> pd.DataFrame:
     return visits.filter(["ethnoracial_group", "race", "ethnicity", "gender"])
 
 
+def intersections(visits: pd.DataFrame) -> pd.Series:
+    """Label each visit with its intersection, such as ``"Asian × Men"``."""
+    cells = protected.cells(visits, list(attributes(visits)))
+    return pd.Series(np.array(cells.labels)[cells.codes], visits.index, name="group")
+
+
 def predictors(visits: pd.DataFrame) -> np.ndarray:
     """Give the triage columns and the attributes, coded as integers as in the authors' code."""
     codes = [column.cat.codes for _, column in attributes(visits).items()]
@@ -76,9 +83,14 @@ def predictors(visits: pd.DataFrame) -> np.ndarray:
 
 
 def model(name: str, seed: int = 0) -> Any:
-    """Make an unfitted ``"forest"`` or ``"logistic"`` model."""
+    """Make an unfitted ``"forest"`` or ``"logistic"`` model.
+
+    For a missing value, the logistic model uses the median of its training rows. The forest learns
+    from its training rows which branch to take.
+    """
     if name == "logistic":
-        return make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky"))
+        fill = SimpleImputer(strategy="median", keep_empty_features=True)
+        return make_pipeline(fill, StandardScaler(), LogisticRegression(solver="newton-cholesky"))
     return XGBRFClassifier(
         n_estimators=100, max_depth=4, base_score=0.5, n_jobs=1, random_state=seed
     )
@@ -100,8 +112,8 @@ def measure(
 
     Returns:
         ``ece``; with a flag above ``threshold``, ``fnr``, ``fpr`` and ``missed_share``, which is
-        false negatives over all visits; ``true_error``, the mean distance from the true risk; and
-        for ``all``, ``auroc`` and ``auprc``.
+        false negatives over all visits; ``true_error``, the mean distance from the true risk, if
+        the cohort has one; and for ``all``, ``auroc`` and ``auprc``.
     """
     cells = protected.cells(test, list(attributes(test)))
     order = score.argsort()
@@ -110,17 +122,22 @@ def measure(
         cells.codes[order],
         test.admitted.to_numpy()[order] == 1,
     )
-    calibration = Calibration(score, event, Clusters(cell, np.arange(len(cell))), BINS)
+    by_cell, pooled = (
+        Calibration(score, event, Clusters(codes, np.arange(len(cell))), BINS).ece()
+        for codes in (cell, np.zeros_like(cell))
+    )
     parts = {
         "fnr": (event & (score <= threshold), event),
         "fpr": (~event & (score > threshold), ~event),
         "missed_share": (event & (score <= threshold), None),
-        "true_error": (abs(score - test.true_risk.to_numpy()[order]), None),
     }
+    if "true_risk" in test:
+        parts["true_error"] = abs(score - test.true_risk.to_numpy()[order]), None
     totals = {name: [np.bincount(cell, each) for each in pair] for name, pair in parts.items()}
     table = pd.DataFrame({name: divide(*pair) for name, pair in totals.items()}, cells.labels)
-    table["ece"] = calibration.ece()
+    table["ece"] = by_cell
     overall = {name: top.sum() / bottom.sum() for name, (top, bottom) in totals.items()}
+    overall["ece"] = pooled.item()
     if ranking:
         overall |= {
             "auroc": roc_auc_score(event, score),
@@ -162,7 +179,8 @@ def _calibration_task(
     X, X_test, half = predictors(train), predictors(test), len(train) // 2
     base = model(name, seed).fit(X, train.admitted)
     yield {"scenario": "base"}, base.predict_proba(X_test)[:, 1]
-    yield {"scenario": "truth"}, test.true_risk.to_numpy()
+    if "true_risk" in test:
+        yield {"scenario": "truth"}, test.true_risk.to_numpy()
     smaller, spare = model(name, seed).fit(X[:half], train.admitted[:half]), train[half:]
     known, new = (smaller.predict_proba(each)[:, 1].astype(float) for each in (X[half:], X_test))
     one_for_all = IsotonicRegression(out_of_bounds="clip").fit(known, spare.admitted)
@@ -206,7 +224,8 @@ def run(
     """Run the trials through joblib.
 
     Args:
-        visits: A cohort from :func:`clinfair.cohorts.admissions`.
+        visits: A cohort from :func:`clinfair.cohorts.admissions` or
+            :func:`clinfair.cohorts.mimic`.
         design: What each trial does.
         trials: The number of splits. Their seeds count up from 0.
         jobs: The number of workers; -1 uses every core. It does not change the result.
@@ -215,7 +234,8 @@ def run(
 
     Returns:
         A row for each ``trial``, ``task``, ``model``, ``scenario``, ``alpha`` and ``group``, with
-        the columns of :func:`measure`. ``recalibrated`` and ``truth`` are control scenarios.
+        the columns of :func:`measure`. ``recalibrated`` is a control scenario, and so is ``truth``
+        if the cohort has a true risk.
     """
     if not (isinstance(trials, int) and trials > 0):
         raise ValueError(f"trials={trials!r} must be a whole number above 0.")

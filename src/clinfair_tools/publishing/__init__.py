@@ -1,6 +1,6 @@
 """Notebooks -> papermill -> ledger -> Jupyter Book -> site."""
 
-from clinfair_tools.publishing.build import build_book
+from clinfair_tools.publishing.build import build_book, build_mimic
 from clinfair_tools.publishing.contents import BuildError
 
-__all__ = ["BuildError", "build_book"]
+__all__ = ["BuildError", "build_book", "build_mimic"]

@@ -9,10 +9,13 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_markdown_cell, new_notebook
 
+from clinfair import cohorts
 from clinfair_tools.publishing import contents, ledger_page
 from clinfair_tools.publishing.contents import BuildError
 from clinfair_tools.publishing.execution import Results
 from clinfair_tools.publishing.pages import Page
+
+MIMIC_CHAPTERS = ["15", "16", "17", "18"]
 
 
 def build_book(root: Path, profile: str, names: list[str]) -> Path:
@@ -29,8 +32,25 @@ def build_book(root: Path, profile: str, names: list[str]) -> Path:
     return site
 
 
+def build_mimic(root: Path, profile: str, names: list[str], folder: Path, definition: str) -> Path:
+    """Build a private site from real visits, always afresh and wholly within _build/mimic."""
+    chapters = contents.chapters(root)
+    chosen = contents.select(contents.select(chapters, MIMIC_CHAPTERS), names)
+    folder = folder.expanduser().resolve()
+    results = Results(root, profile, {"mimic_folder": str(folder), "mimic_definition": definition})
+    if folder.is_relative_to(results.home.resolve()):
+        raise BuildError(f"Move the data out of {results.home}, which this build empties.")
+    print(cohorts.mimic_exclusions(folder, definition))  # a bad file stops us here, and only once
+    if results.home.exists():
+        shutil.rmtree(results.home)
+    results.update(chosen)
+    # Other pages may link to sections that were left out.
+    site = _render(results.home, _stage(root, chapters, results), strict=False)
+    return site.rename(results.home / "html")
+
+
 def _stage(root: Path, chapters: list[Path], results: Results) -> Path:
-    stage = root / "_build" / "stage"
+    stage = results.home / "stage"
     shutil.rmtree(stage, ignore_errors=True)
     shutil.copytree(root / "book", stage / "book")
     shutil.copy(root / "_toc.yml", stage)
@@ -59,15 +79,15 @@ def _placeholder(source: Path, target: Path) -> None:
     nbformat.write(new_notebook(cells=[new_markdown_cell(text)]), target)
 
 
-def _render(root: Path, stage: Path) -> Path:
+def _render(root: Path, stage: Path, strict: bool = True) -> Path:
     # Sphinx warns only about pages that it reads anew, so a kept cache would hide faults.
     for leftover in "html", ".doctrees", "jupyter_execute":
         shutil.rmtree(root / "_build" / leftover, ignore_errors=True)
     print("Building the site.", flush=True)
     jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
-    strictly = ["--warningiserror", "--nitpick", "--keep-going", "--quiet"]
+    strictly = ["--warningiserror", "--nitpick", "--keep-going"] if strict else []
     done = subprocess.run(
-        [*jupyter_book, "build", stage, "--path-output", root, *strictly],
+        [*jupyter_book, "build", stage, "--path-output", root, "--quiet", *strictly],
         capture_output=True,
         encoding="utf-8",
         errors="replace",

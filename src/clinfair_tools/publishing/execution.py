@@ -19,13 +19,19 @@ from clinfair import locations
 from clinfair.progress import BUILDING
 from clinfair_tools.publishing.contents import BuildError
 
+Mimic = dict[str, str] | None
+
 
 class Results:
-    """The executed notebooks of one profile. A file's name holds the hash of all that made it."""
+    """The executed notebooks of one profile. A file's name holds the hash of all that made it.
 
-    def __init__(self, root: Path, profile: str) -> None:
-        self.root, self.profile = root, profile
-        self.folder = root / "_build" / "executed" / profile
+    ``mimic`` holds the parameters of a run on real data, whose results are kept apart.
+    """
+
+    def __init__(self, root: Path, profile: str, mimic: Mimic = None) -> None:
+        self.root, self.profile, self.mimic = root, profile, mimic
+        self.home = root / "_build" / "mimic" if mimic else root / "_build"
+        self.folder = self.home / "executed" / profile
         libraries = sorted({f"{each.name} {each.version}" for each in distributions()})
         self.inputs = f"{locations.fingerprint()} {sys.version} {libraries}"
 
@@ -39,7 +45,10 @@ class Results:
         print(
             f"Notebooks: {len(stale)} to run, {len(chapters) - len(stale)} unchanged.", flush=True
         )
-        jobs = (delayed(run)(self.root, each, self.path(each), self.profile) for each in stale)
+        jobs = (
+            delayed(run)(self.root, each, self.path(each), self.profile, self.mimic)
+            for each in stale
+        )
         failures = []
         columns = SpinnerColumn(), "Running", MofNCompleteColumn(), TimeElapsedColumn()
         # Processes, because papermill changes the working folder of the process that calls it.
@@ -53,10 +62,12 @@ class Results:
             raise BuildError("\n\n".join(failures))
 
 
-def run(root: Path, chapter: Path, result: Path, profile: str) -> tuple[Path, float, str | None]:
+def run(
+    root: Path, chapter: Path, result: Path, profile: str, mimic: Mimic
+) -> tuple[Path, float, str | None]:
     start = time.perf_counter()
     try:
-        executed = execute(root / chapter, profile)
+        executed = execute(root / chapter, profile, mimic)
     except BuildError as error:
         return chapter, time.perf_counter() - start, f"{chapter.as_posix()}{error}"
     result.parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +79,7 @@ def run(root: Path, chapter: Path, result: Path, profile: str) -> tuple[Path, fl
     return chapter, time.perf_counter() - start, None
 
 
-def execute(source: Path, profile: str) -> nbformat.NotebookNode:
+def execute(source: Path, profile: str, mimic: Mimic = None) -> nbformat.NotebookNode:
     """Run a notebook in an empty folder, so that it can lean on no file beside it."""
     try:
         notebook = nbformat.read(source, as_version=4)
@@ -77,13 +88,19 @@ def execute(source: Path, profile: str) -> nbformat.NotebookNode:
     if sum("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells) != 1:
         raise BuildError(' needs one cell tagged "parameters", holding profile = "quick".')
     os.environ[BUILDING] = "1"
+    if mimic:
+        notebook.cells = [
+            cell for cell in notebook.cells if "simulation" not in cell.metadata.get("tags", [])
+        ]
+        # A failed check is then a note, as in JupyterLab, and progress bars still never draw.
+        os.environ.update({BUILDING: "", "TQDM_MININTERVAL": "inf"})
     started = []
     with TemporaryDirectory() as scratch:
         try:
             return papermill.execute_notebook(
-                source,
+                notebook,
                 None,
-                parameters={"profile": profile},
+                parameters={"profile": profile, **(mimic or {})},
                 kernel_name="python3",
                 cwd=scratch,
                 progress_bar=False,
