@@ -59,8 +59,9 @@ def everybody(rows: int) -> Grouping:
 
 def by_column(column: pd.Series) -> Grouping:
     """Group rows by one column: in a categorical's own order, else sorted, with blanks last."""
+    column = column.infer_objects()
     if column.dtype == object:  # mixed kinds of value cannot be sorted, and lists cannot be counted
-        column = column.astype("str")
+        column = column.map(label).astype("str")
     codes, values = column.array.factorize()
     if len(values) > MAX_LEVELS:
         raise ValueError(

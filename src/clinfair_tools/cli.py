@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work late, so that --help is quick."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -36,14 +37,85 @@ def build(
     profile: Annotated[
         Profile, typer.Option(help="full has more trials and draws, and makes the published site.")
     ] = Profile.quick,
+    mimic: Annotated[
+        Path | None,
+        typer.Option(help="A folder of MIMIC files, for a private site in _build/mimic."),
+    ] = None,
+    definition: Annotated[
+        str, typer.Option(help="With --mimic: corrected or authors.")
+    ] = "corrected",
 ) -> None:
     """Run the notebooks that have changed, then build the site in _build/html."""
     with _explained(extra="book"):
-        from clinfair_tools.publishing import build_book
+        from clinfair_tools.publishing import build_book, build_mimic
 
-        site = build_book(Path.cwd(), profile.value, chapters or []).relative_to(Path.cwd())
+        what = Path.cwd(), profile.value, chapters or []
+        site = build_mimic(*what, mimic, definition) if mimic else build_book(*what)
+        site = site.relative_to(Path.cwd())
     typer.echo(f"Built the {profile.value} profile. To read it, run:")
     typer.echo(f"  python -m http.server --bind 127.0.0.1 --directory {site}")
+
+
+@app.command(no_args_is_help=True)
+def audit(
+    file: Annotated[Path, typer.Argument(help="CSV, TSV, Excel or Parquet: a row a prediction.")],
+    outcome: Annotated[str, typer.Option(help="The column that says what happened.")],
+    group: Annotated[list[str], typer.Option(help="A column of groups; repeat it for more.")],
+    score: Annotated[str | None, typer.Option(help="The column of risk scores.")] = None,
+    threshold: Annotated[str | None, typer.Option(help="Flag from this score: 0.2 or 20%.")] = None,
+    flag: Annotated[str | None, typer.Option(help="A yes/no column, if no threshold.")] = None,
+    patient: Annotated[
+        str | None, typer.Option(help="Needed if patients have several rows.")
+    ] = None,
+    event: Annotated[str | None, typer.Option(help="The outcome's value, if not 1 or yes.")] = None,
+    reference: Annotated[
+        list[str] | None, typer.Option(help="Such as race=White; by default the largest group.")
+    ] = None,
+    primary: Annotated[
+        str,
+        typer.Option(
+            help="The summary's criterion. Also equal-opportunity, predictive-parity, "
+            "demographic-parity, calibration, or one rate such as fpr."
+        ),
+    ] = "equalised-odds",
+    min_count: Annotated[int, typer.Option(min=0, help="Hide counts of fewer people.")] = 10,
+    drop_missing: Annotated[
+        bool, typer.Option("--drop-missing", help="Leave out rows with no outcome or score.")
+    ] = False,
+    out: Annotated[Path, typer.Option(help="The report to write.")] = Path("report.html"),
+    csv: Annotated[Path | None, typer.Option(help="Also write the rates here.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="'.' or ','.", rich_help_panel=FILE)] = None,
+    encoding: Encoding = None,
+    sep: Sep = None,
+    header_row: HeaderRow = None,
+    sheet: Sheet = None,
+) -> None:
+    """Audit a file of predictions, and write a report that is safe to pass on."""
+    if not all("=" in pair for pair in reference or []):
+        _fail("--reference takes a column and a group, as in --reference race=White.")
+    with _explained():
+        from clinfair_tools.reading import Layout
+        from clinfair_tools.report import write_report
+
+        headline = write_report(
+            file,
+            out,
+            outcome=outcome,
+            groups=group,
+            score=score,
+            threshold=threshold,
+            flag=flag,
+            patient=patient,
+            event=event,
+            reference=dict(pair.split("=", 1) for pair in reference or []),
+            primary=primary,
+            min_count=min_count,
+            drop_missing=drop_missing,
+            csv=csv,
+            decimal=decimal,
+            layout=Layout(encoding, sep, header_row, sheet),
+        )
+    typer.echo(f"{headline}\nWrote {out}" + f" and {csv}" * bool(csv) + ".")
 
 
 @app.command()
@@ -101,7 +173,12 @@ def _explained(extra: str | None = None) -> Iterator[None]:
         target = f".[{extra}]" if extra else "."
         _fail(f'This needs {error.name}. In the book\'s folder, run: pip install -e "{target}"')
     except (ValueError, OSError) as error:
-        _fail(str(error))
+        # The package names its arguments as Python does.
+        _fail(
+            re.sub(
+                r"\b(outcome|event|group|score|threshold|flag|patient)=(?!\w)", r"--\1", str(error)
+            )
+        )
 
 
 def _fail(message: str) -> NoReturn:

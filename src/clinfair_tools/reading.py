@@ -81,6 +81,14 @@ def read_table(path: Path, wanted: Sequence[str], layout: Layout) -> Table:
         ) from error
 
 
+def select(frame: pd.DataFrame, wanted: Sequence[str]) -> Table:
+    """Take the wanted columns from a table in memory, matching their names as in a file."""
+    header = [str(name) for name in frame.columns]
+    places = _places(header, wanted)
+    rows = frame.iloc[:, list(places.values())].set_axis(list(places), axis=1)
+    return Table(rows.set_axis(range(1, len(rows) + 1)), header, "a DataFrame")
+
+
 def _parquet(path: Path, wanted: Sequence[str]) -> Table:
     with pyarrow.parquet.ParquetFile(path) as file:
         _limit_rows(file.metadata.num_rows)

@@ -81,7 +81,8 @@ def compare(
     # A mean of skewed scores has a poorly known variance, which Student's t allows for.
     tail = stdtr(evidence, -score) if name == "mean_risk" else ndtr(-score)
     others = np.arange(clusters.groups) != reference
-    survives = holm(2 * tail[others], 1 - standards.confidence)
+    p_value = 2 * tail[others]
+    survives = holm(p_value, 1 - standards.confidence)
     excludes_zero = ((gap.low > 0) | (gap.high < 0))[others]
     verdict = np.select(
         [similar[others], survives & excludes_zero], ["similar", "differs"], "undecided"
@@ -91,7 +92,7 @@ def compare(
         for kind, interval in {"difference": gap, "ratio": ratio, "complement": mirror}.items()
         for end, values in zip(["", "_low", "_high"], interval, strict=True)
     }
-    return {**columns, "verdict": verdict}
+    return {**columns, "verdict": verdict, "p_value": p_value}
 
 
 def _two_rate_score(

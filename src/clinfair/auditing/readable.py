@@ -34,7 +34,7 @@ def with_interval(
     return f"{estimate:{style}}{unit}{limits}".replace("-", "−").replace("inf", "∞")
 
 
-def _rate(row: pd.Series) -> str:
+def rate(row: pd.Series) -> str:
     columns = ["estimate", "low", "high"]
     if row.metric == "calibration_gap":
         return with_interval(row, columns, "+z.1f", 100, " points")
@@ -44,7 +44,7 @@ def _rate(row: pd.Series) -> str:
 
 
 def _rate_or_reason(row: pd.Series) -> str:
-    return f"undefined: {row.note}" if np.isnan(row.estimate) else _rate(row)
+    return f"undefined: {row.note}" if np.isnan(row.estimate) else rate(row)
 
 
 def _limits(kind: str) -> list[str]:
@@ -97,5 +97,5 @@ def summary(all_rates: pd.DataFrame, all_gaps: pd.DataFrame) -> pd.DataFrame:
         group = row.group + " (ref.)" * ((row.attribute, row.group) in references)
         line = lines.setdefault((row.attribute, group), {"Rows": f"{row.denominator:,.0f}"})
         star = "*" if (row.attribute, row.group, row.metric) in starred else ""
-        line[NAMES[row.metric]] = _rate(row) + star
+        line[NAMES[row.metric]] = rate(row) + star
     return pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(lines))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from clinfair.auditing import curves, readable
 from clinfair.auditing.calibration import check_bins
+from clinfair.auditing.gaps import holm
 from clinfair.auditing.predictions import Predictions, examples
 from clinfair.groups import ALL, Grouping
 
@@ -35,7 +36,7 @@ class Audit:
     notes: list[str]
     confidence: float
     margin: float
-    _complements: pd.DataFrame = field(kw_only=True)
+    _evidence: pd.DataFrame = field(kw_only=True)
     _data: Predictions = field(kw_only=True)
     _groupings: dict[str, Grouping] = field(kw_only=True)
 
@@ -58,6 +59,20 @@ class Audit:
         """Select one metric's rows of ``gaps``, indexed by group."""
         return self._gap(self.gaps, metric, attribute)
 
+    def planned(self, *metrics: str) -> pd.DataFrame:
+        """Give these metrics' rows of ``gaps``, with one correction over them and all attributes.
+
+        If the metrics were chosen beforehand and no group truly differs, the chance of any
+        ``differs`` among these verdicts is at most one minus ``confidence``.
+        """
+        for metric in metrics:
+            self.gap(metric)  # refuses a metric that has no gaps
+        rows = self.gaps[self.gaps.metric.isin(metrics)]
+        survives = holm(self._evidence.p_value[rows.index].to_numpy(), 1 - self.confidence)
+        return rows.assign(
+            verdict=rows.verdict.mask((rows.verdict == "differs") & ~survives, "undecided")
+        )
+
     def rate_table(self, *metrics: str, attribute: str | None = None) -> pd.DataFrame:
         """Write these metrics out for reading, with their counts and intervals."""
         return readable.rates([self.rate(metric, attribute) for metric in metrics or ["flag_rate"]])
@@ -67,7 +82,7 @@ class Audit:
 
         Where only the complements' ratio keeps a gap from being ``similar``, it is shown too.
         """
-        gaps = self.gaps.join(self._complements)
+        gaps = self.gaps.join(self._evidence)
         chosen = [self._gap(gaps, metric, attribute) for metric in metrics or ["flag_rate"]]
         return readable.gaps(chosen, self.margin)
 

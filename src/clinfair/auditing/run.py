@@ -92,7 +92,7 @@ def audit(
         notes=notes,
         confidence=confidence,
         margin=margin,
-        _complements=tables.stack(gaps, tables.COMPLEMENT_COLUMNS),
+        _evidence=tables.stack(gaps, tables.EVIDENCE_COLUMNS),
         _data=data,
         _groupings={each.attribute: each for each in divisions},
     )

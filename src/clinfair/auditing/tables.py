@@ -19,7 +19,7 @@ GAP_COLUMNS = [
     *("difference", "difference_low", "difference_high", "ratio", "ratio_low", "ratio_high"),
     "verdict",
 ]
-COMPLEMENT_COLUMNS = ["complement", "complement_low", "complement_high"]
+EVIDENCE_COLUMNS = ["complement", "complement_low", "complement_high", "p_value"]
 TEXT_COLUMNS = {"attribute", "group", "reference", "metric", "note", "verdict"}
 FEW_PATIENTS = 10
 

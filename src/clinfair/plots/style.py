@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import cycle
 
 import matplotlib.pyplot as plt
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter
@@ -46,6 +45,8 @@ SHORT_NAMES = {
 
 def use_style() -> None:
     """Make the book's style the default for matplotlib and seaborn."""
+    import seaborn as sns  # slow to import, and the report draws without it
+
     settings = {
         "figure.figsize": (WIDTH, 3.6),
         "figure.constrained_layout.use": True,
