@@ -4,6 +4,7 @@ import base64
 import inspect
 import io
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
@@ -53,6 +54,13 @@ def explore(chart: "TopLevelMixin", *, caption: str, alt: str) -> None:
 
     with altair.data_transformers.disable_max_rows():
         _captioned(VEGA_LITE, chart.to_dict(), caption, alt)
+
+
+def attach(path: Path, label: str) -> None:
+    """Link to a text file that the notebook wrote. The site will publish the whole file."""
+    text = f"[{label}]({path.as_posix()})"
+    about = {"role": "file", "name": path.name, "label": label, "text": path.read_text("utf-8")}
+    display({"text/markdown": text, "text/plain": text}, raw=True, metadata={"clinfair": about})
 
 
 def _captioned(mime: str, content: object, caption: str, alt: str, **settings: int) -> None:

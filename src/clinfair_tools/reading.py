@@ -104,7 +104,9 @@ def _workbook(path: Path, wanted: Sequence[str], layout: Layout) -> Table:
         if layout.sheet is not None and layout.sheet not in book.sheet_names:
             raise ValueError(f"There is no sheet {layout.sheet!r}. Use one of {book.sheet_names}.")
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in ([layout.sheet] if layout.sheet else book.sheet_names)
         }
     tops = {

@@ -86,6 +86,9 @@ class Page:
                 pieces.append(new_markdown_cell(to_myst(data["text/markdown"])))
             elif about.get("role") == "figure":
                 pieces.append(new_markdown_cell(self._figure(output, about)))
+            elif about.get("role") == "file":
+                self.target.with_name(about["name"]).write_text(about["text"], encoding="utf-8")
+                pieces.append(new_markdown_cell("{{download}}`{label} <{name}>`".format(**about)))
             elif any(mime.startswith("image/") for mime in data):
                 raise BuildError("a figure has no caption or alt text. Pass it to page.show().")
             else:

@@ -55,13 +55,16 @@ def _rate(row: pd.Series) -> str:
     if row.hidden:
         return "hidden"
     counted = row.metric in readable.COUNTED and pd.notna(row.estimate)
-    return readable.rate(row) + f"\n{row.numerator:,.0f} of {row.denominator:,.0f}" * counted
+    return (
+        readable.rate(row).replace(" (", "\n(")
+        + f"\n{row.numerator:,.0f} of {row.denominator:,.0f}" * counted
+    )
 
 
 def _gap(row: pd.Series) -> str:
     limits = ["difference", "difference_low", "difference_high"]
     size = "hidden" if row.hidden else readable.with_interval(row, limits, "+z.1f", 100)
-    return f"{size}\n{row.verdict}"
+    return size.replace(" (", "\n(") + f"\n{row.verdict}"
 
 
 def _curves(release: Release, attribute: str, rows: pd.DataFrame) -> str | None:

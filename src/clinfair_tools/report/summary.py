@@ -4,8 +4,8 @@ from math import ceil, floor, log10
 
 import pandas as pd
 
+from clinfair.auditing.readable import NAMES
 from clinfair.auditing.release import Release
-from clinfair.groups import ALL
 
 # For each metric: among whom, what happens to them, and whether that is one minus the metric.
 PHRASES = {
@@ -60,16 +60,17 @@ def _people(count: float) -> str:
 
 
 def undecided(gaps: pd.DataFrame, release: Release) -> pd.DataFrame:
-    """List the groups that have no verdict, with about how many more rows each would need."""
+    """List the groups that are undecided on some rate, with the further rows that each needs."""
     needed = {metric: release.rows_needed(metric) for metric in gaps.metric.unique()}
     lines = []
-    for (attribute, group), rows in gaps.groupby(["attribute", "group"], sort=False):
-        if (rows.verdict == "differs").any() or (rows.verdict == "similar").all():
-            continue
+    open_gaps = gaps[gaps.verdict == "undecided"]
+    for (attribute, group), rows in open_gaps.groupby(["attribute", "group"], sort=False):
         described, size = release.size(attribute, group)
-        lacking = rows.metric[rows.verdict == "undecided"].map(needed).max(skipna=False) - size
-        lines.append((attribute, group, described, _more(lacking)))
-    return pd.DataFrame(lines, columns=["Attribute", "Group", "Rows", "More rows needed"])
+        lacking = rows.metric.map(needed).max(skipna=False) - size
+        lines.append(
+            (f"{group} ({attribute})", ", ".join(rows.metric.map(NAMES)), described, _more(lacking))
+        )
+    return pd.DataFrame(lines, columns=["Group", "Undecided on", "Rows", "More rows needed"])
 
 
 def _more(rows: float) -> str:
@@ -82,14 +83,13 @@ def _more(rows: float) -> str:
 
 
 def who(release: Release, attributes: list[str]) -> dict[str, str]:
-    """Give each attribute's groups with their sizes, and the whole table's size."""
+    """Give each attribute's groups with their sizes."""
     return {
         attribute: "; ".join(
             f"{group} ({release.size(attribute, group)[0]})"
             for group in release.groups.loc[attribute].index
         )
         for attribute in attributes
-        if attribute != ALL
     }
 
 

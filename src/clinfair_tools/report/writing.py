@@ -134,6 +134,8 @@ def _headline(planned: pd.DataFrame, undecided: int) -> str:
         if differing
         else "No gap is established. That does not show that there is none."
     )
-    return found + f" The data cannot decide for {undecided} group{'s' * (undecided > 1)}." * bool(
-        undecided
+    return (
+        found
+        + f" The data leave a question open for {undecided} group{'s' * (undecided > 1)}."
+        * bool(undecided)
     )

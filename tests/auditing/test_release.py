@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import linprog
+
+import clinfair
+from clinfair import cohorts
+from clinfair.auditing.release import Release
+
+
+def released(table, groups, **options):
+    return Release(
+        clinfair.audit(table, outcome="event", flag="flagged", groups=groups, **options), 10
+    )
+
+
+def test_a_small_count_takes_the_next_smallest_group_with_it():
+    sizes = {"A": 500, "B": 50, "C": 200, "D": 3}
+    counts = {name: {"tp": n, "fn": 40 + n, "fp": 30, "tn": 90} for name, n in sizes.items()}
+    shown = released(cohorts.from_counts(counts, attribute="group"), "group").groups.loc["group"]
+    assert shown.events.to_dict() == {"A": True, "B": False, "C": True, "D": False}
+    assert shown.others.all()
+
+
+def test_many_rows_of_few_patients_are_a_small_count():
+    counts = {name: dict.fromkeys(["tp", "fn", "fp", "tn"], 30) for name in "AB"}
+    table = cohorts.from_counts(counts, attribute="group")
+    one_person = (table.group == "A") & (table.event == 1) & (table.flagged == 1)
+    table["patient"] = np.where(one_person, -1, table.index)
+    assert released(table, "group").groups.all(axis=None)
+    assert not released(table, "group", patient="patient").groups.events["group", "A"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_small_count_can_be_worked_out_from_the_published_rates(seed):
+    """Rebuild the limits from the published table alone, knowing which combinations occur."""
+    rng = np.random.default_rng(seed)
+    fine = rng.choice(6, 1_200, p=rng.dirichlet(np.ones(6)))
+    table = pd.DataFrame(
+        {"fine": fine, "broad": fine // 2, "sex": rng.choice(2, 1_200, p=[0.8, 0.2])}
+    )
+    table["event"], table["flagged"] = rng.random((2, 1_200)) < 0.3
+    rates = released(table, ["fine", "sex", "broad"], intersections=[("fine", "sex")]).rates
+    cells = (
+        table.groupby(["fine", "sex", "broad", "event", "flagged"])
+        .size()
+        .unstack(["event", "flagged"], fill_value=0)
+        .stack(["event", "flagged"])
+        .rename("n")
+        .reset_index()
+    )
+    cells["all"], cells["fine × sex"] = (
+        "all",
+        cells.fine.astype(str) + " × " + cells.sex.astype(str),
+    )
+    event, flag = cells.event, cells.flagged
+    parts = {
+        "tpr": (event & flag, event),
+        "fpr": (~event & flag, ~event),
+        "ppv": (event & flag, flag),
+        "npv": (~event & ~flag, ~flag),
+        "prevalence": (event, True),
+        "flag_rate": (flag, True),
+    }
+    known, totals, small = [], [], []
+    for row in rates[rates.metric.isin(parts)].itertuples():
+        top, bottom = (
+            (cells[row.attribute].astype(str) == row.group) & part for part in parts[row.metric]
+        )
+        if row.hidden:
+            small += [each for each in (top, bottom & ~top) if cells.n[each].sum() < 10]
+        else:
+            assert min(row.numerator, row.denominator - row.numerator) >= 10
+            known, totals = [*known, top, bottom], [*totals, row.numerator, row.denominator]
+    assert small and len(known) > 12
+    for count in small:
+        assert -linprog(-count.to_numpy(float), A_eq=np.array(known, float), b_eq=totals).fun > 9.99
+
+
+def test_curves_use_rounded_counts_of_the_groups_shown():
+    table = cohorts.screening(
+        {"A": 0.3, "B": 0.3, "C": 0.3}, patients={"A": 2003, "B": 301, "C": 21}
+    )
+    release = Release(
+        clinfair.audit(table, outcome="event", score="risk", threshold=0.3, groups="gender"), 10
+    )
+    rates = release.at_thresholds("gender", np.array([0.2, 0.4, 0.9999]))
+    caught = rates.tpr["A"] * table.query("gender == 'A'").event.sum()
+    assert (
+        set(rates.index.get_level_values("group"))
+        == set(release.calibration("gender").group)
+        == {"A"}
+    )
+    assert (caught.iloc[:2].round(6) % 5 == 0).all() and np.isnan(caught.iloc[2])

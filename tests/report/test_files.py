@@ -1,0 +1,138 @@
+"""A file as people really save it gives the clean file's result, or a message that says why not."""
+
+import pandas as pd
+import pytest
+
+import clinfair
+from clinfair_tools import reading
+from clinfair_tools.report import plan, values
+
+ASKED = {
+    "outcome": "event",
+    "groups": ["group"],
+    "score": "risk",
+    "threshold": "0.29",
+    "flag": None,
+    "patient": "id",
+    "event": None,
+    "reference": {},
+    "primary": "tpr",
+    "drop_missing": False,
+    "decimal": None,
+}
+
+
+def audit(path, layout=reading.Layout(), **changes):
+    return plan.carry_out(path, plan.Plan(**ASKED | changes), layout)
+
+
+def untidy(table):
+    group = table.group.mask(table.index % 7 == 0, " " + table.group.str.upper() + "\u00a0")
+    event = table.event.map({1: "Yes", 0: " no"})
+    return table.assign(group=group, event=event).rename(columns=lambda name: f" {name.upper()} ")
+
+
+def with_title(table):
+    lines = table.to_csv(index=False).splitlines()
+    return "\n".join(["Risk report, by group", "", *lines[:9], "", ",,,", "  ", *lines[9:], "", ""])
+
+
+def as_percent(table):
+    return table.assign(risk=(100 * table.risk).map("{:.1f} %".format).str.replace(".", ","))
+
+
+FORMS = {
+    "plain": lambda t: t.to_csv(index=False).encode(),
+    "European": lambda t: t.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n").encode(
+        "cp1252"
+    ),
+    "Unicode text": lambda t: t.to_csv(index=False, sep="\t").encode("utf-16"),
+    "marked": lambda t: ("sep=;\n" + t.to_csv(index=False, sep=";", quoting=1)).encode("utf-8-sig"),
+    "untidy": lambda t: untidy(t).to_csv().encode(),
+    "titled": lambda t: with_title(t).encode(),
+    "percentages": lambda t: as_percent(t).to_csv(index=False).encode(),
+}
+
+
+@pytest.fixture(scope="module")
+def expected(clean):
+    return clinfair.audit(
+        clean, outcome="event", groups="group", score="risk", threshold=0.29, patient="id"
+    ).rates
+
+
+@pytest.mark.parametrize("form", [*FORMS, "xlsx", "parquet"])
+def test_every_form_gives_the_clean_result(tmp_path, clean, expected, form):
+    path = tmp_path / f"predictions.{'csv' if form in FORMS else form}"
+    if form == "xlsx":
+        with pd.ExcelWriter(path) as book:
+            pd.DataFrame({"About": ["risk scores"]}).to_excel(book, sheet_name="Notes")
+            untidy(clean).to_excel(book, sheet_name="Data", startrow=3, startcol=1, index=False)
+    elif form == "parquet":
+        clean.rename(columns=str.title).to_parquet(path)
+    else:
+        path.write_bytes(FORMS[form](clean))
+    found = audit(path)
+    pd.testing.assert_frame_equal(found.result.rates, expected)
+    assert found.patients == 400
+    assert found.merged["group"] == (["Métis", "NA", "None"] if form in ("untidy", "xlsx") else [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "number"),
+    [
+        (["7%", "0.5"], 0.07),
+        (["1,234", "0,5"], 1.234),
+        (["1,234.5"], 1234.5),
+        (["1.234,5"], 1234.5),
+        (["1 234,5"], 1234.5),
+        (["−1,5E-2"], -0.015),
+        (["1.234"], 1.234),
+    ],
+)
+def test_numbers_as_typed(typed, number):
+    assert values.numbers(pd.Series(typed))[0] == number
+
+
+HEAD = "id,group,risk,event\n1,a,0.1,0\n2,a,0.9,1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "changes", "message"),
+    [
+        (HEAD, {"outcome": "evnt"}, "Did you mean 'event'"),
+        (HEAD + "\n3,a,high,1\n", {}, "row 5: 'high' is not a number"),
+        (HEAD + "3,a,0,5,1\n", {}, "Row 4 has 5 cells"),
+        (HEAD + "3,a,NA,1\n", {}, "first in row 4.*--drop-missing"),
+        (HEAD + "3,a,0.5,2\n", {}, "which value is the event"),
+        (HEAD + "3,a,5%,1\n4,a,50,1\n", {}, "no % sign"),
+        ('id,group,risk,event\n1,a,"1,234",0\n', {}, "--decimal"),
+        (HEAD, {"threshold": "20"}, "flags nobody"),
+        (HEAD.replace("0.1", "0").replace("0.9", "90"), {}, "scores' scale"),
+        (HEAD, {"groups": ["ID"]}, "given twice"),
+        (HEAD, {"reference": {"group": "b"}}, "no group 'b'"),
+        (HEAD + "".join(f"{n},p{n},0.5,1\n" for n in range(20)), {}, "may identify people"),
+        (HEAD + "".join(f"{n},p{n},0.5,1\n" for n in range(60)), {}, "over 50 distinct"),
+        ("id,Group,GROUP,risk,event\n1,a,a,0.1,0\n", {}, "More than one column"),
+        ("id,group,risk,event\n", {}, "no rows"),
+        ("\n\n", {}, "empty"),
+    ],
+)
+def test_what_cannot_be_read_is_named(tmp_path, text, changes, message):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        audit(tmp_path / "a.csv", **changes)
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "parquet"])
+def test_a_damaged_file_is_named(tmp_path, ending):
+    (tmp_path / f"a.{ending}").write_text(HEAD)
+    with pytest.raises(ValueError, match="damaged"):
+        audit(tmp_path / f"a.{ending}")
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(reading.MOST_BYTES + 1)
+    with pytest.raises(ValueError, match="over 2,048 MiB"):
+        audit(tmp_path / "a.csv")
