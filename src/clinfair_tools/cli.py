@@ -28,6 +28,17 @@ def main() -> None:
     """Tools for the book Fair to Whom?"""
 
 
+@app.command(no_args_is_help=True)
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where to put it. Nothing there is overwritten.")],
+) -> None:
+    """Copy the book's notebooks and pages into a folder, to run, change and build."""
+    with _explained():
+        from clinfair_tools.copying import copy_book
+
+        typer.echo("\n".join(copy_book(folder)))
+
+
 @app.command()
 def build(
     chapters: Annotated[
@@ -170,8 +181,9 @@ def _explained(extra: str | None = None) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        target = f".[{extra}]" if extra else "."
-        _fail(f'This needs {error.name}. In the book\'s folder, run: pip install -e "{target}"')
+        from clinfair_tools.extras import install_command
+
+        _fail(f"This needs {error.name}. To install it, run:\n  {install_command(extra)}")
     except (ValueError, OSError) as error:
         # The package names its arguments as Python does.
         _fail(

@@ -12,7 +12,10 @@ class BuildError(ValueError):
 def chapters(root: Path) -> list[Path]:
     """List the notebooks in reading order, relative to the root."""
     if not (root / "_toc.yml").is_file():
-        raise BuildError(f"There is no _toc.yml in {root}. Run this in the book's top folder.")
+        raise BuildError(
+            f"There is no _toc.yml in {root}. Run this in the book's top folder, "
+            "or make one with `clinfair init FOLDER`."
+        )
     pages = [Path(page) for page in parse_toc_yaml(root / "_toc.yml")]
     found = [page.with_suffix(".ipynb") for page in pages if page.parts[0] == "notebooks"]
     for chapter in found:

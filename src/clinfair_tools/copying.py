@@ -1,0 +1,47 @@
+"""Copy the book's sources out of the package, for a reader to run, change and build."""
+
+import os
+from pathlib import Path
+
+from clinfair.locations import SOURCES
+from clinfair_tools.files import write
+
+WANTED = [
+    "_config.yml",
+    "_toc.yml",
+    "constraints.txt",
+    "LICENSE*",
+    "book/**/*",
+    "notebooks/*/*.ipynb",
+]
+# The assignments' masters hold the solutions. The rest is what a checkout gathers in use.
+UNWANTED = ["notebooks/assignments/*", ".*", ".*/*", "Untitled*", "*-Copy[0-9]*"]
+
+
+def copy_book(folder: Path) -> list[str]:
+    """Add the files that the folder lacks, and return lines that say what was done."""
+    folder = folder.expanduser()
+    names = _sources()
+    for parent in sorted({parent for name in names for parent in (folder / name).parents}):
+        if os.path.lexists(parent) and not parent.is_dir():
+            raise ValueError(f"{parent} is not a folder. Move it, or choose another place.")
+    copied, kept = 0, []
+    for name in names:
+        target, content = folder / name, (SOURCES / name).read_bytes()
+        if not os.path.lexists(target):
+            write(target, content)
+            copied += 1
+        elif not target.is_file() or target.read_bytes() != content:
+            kept.append(f"  {name.as_posix()}")
+    lines = [f"Copied {copied} of the book's {len(names)} files to {folder}."]
+    if same := len(names) - copied - len(kept):
+        lines.append(f"Already there and unchanged: {same}.")
+    if kept:
+        lines += ["Kept your own version of these. For the book's, move yours and rerun:", *kept]
+    return [*lines, "To make the site, run `clinfair build` in that folder."]
+
+
+def _sources() -> list[Path]:
+    found = (path for pattern in WANTED for path in SOURCES.glob(pattern) if path.is_file())
+    names = (path.relative_to(SOURCES) for path in found)
+    return sorted(name for name in names if not any(map(name.match, UNWANTED)))
