@@ -5,6 +5,10 @@ copyright: "2027"
 only_build_toc_files: true
 bibtex_bibfiles: [book/references.bib]
 
+repository:
+  # Such as https://github.com/OWNER/NAME. It turns on the repository and Binder buttons.
+  url: ""
+
 execute:
   execute_notebooks: "off"
 

@@ -10,7 +10,7 @@ import nbformat
 from nbformat.v4 import new_markdown_cell, new_notebook
 
 from clinfair import cohorts
-from clinfair_tools.publishing import contents, ledger_page
+from clinfair_tools.publishing import contents, ledger_page, settings
 from clinfair_tools.publishing.contents import BuildError
 from clinfair_tools.publishing.execution import Results
 from clinfair_tools.publishing.pages import Page
@@ -54,10 +54,7 @@ def _stage(root: Path, chapters: list[Path], results: Results) -> Path:
     shutil.rmtree(stage, ignore_errors=True)
     shutil.copytree(root / "book", stage / "book")
     shutil.copy(root / "_toc.yml", stage)
-    config = (root / "_config.yml").read_text(encoding="utf-8")
-    (stage / "_config.yml").write_text(
-        config.replace("$PROFILE", results.profile), encoding="utf-8"
-    )
+    (stage / "_config.yml").write_text(settings.completed(root, results.profile), encoding="utf-8")
     executed = {}
     for chapter in chapters:
         if results.path(chapter).exists():
