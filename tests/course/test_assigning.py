@@ -52,7 +52,7 @@ def test_a_broken_master_leaves_nothing(tmp_path, masters):
             Student("007", "Ng, Zoë", ("007", "zng")),
         ),
         (
-            "Class list\n\nFirst name;Surname;ID number;Email address\r\nZoë;Ng;;z@x.org\r\n".encode(
+            "Class\n\nFirst name;Surname;ID number;Email address\r\nZoë;Ng;;z@x.org\r\n".encode(
                 "cp1252"
             ),
             Student("z@x.org", "Zoë Ng", ("z@x.org",)),
@@ -75,6 +75,7 @@ def test_rosters_as_course_systems_export_them(tmp_path, text, expected):
         ("id,name\n1,Al\n,Bo\n", "Row 3.*no identifier"),
         ("al\nbo\n", "column called id"),
         ("", "empty"),
+        ("id,name\n", "has a header, but lists no students"),
     ],
 )
 def test_a_bad_roster_is_refused(tmp_path, text, message):

@@ -40,11 +40,13 @@ def read_roster(path: Path, layout: Layout) -> list[Student]:
     """List the students. A roster needs a column of identifiers or of names."""
     table = read_table(path, [*IDENTIFIERS, *NAMES, *NAME_PARTS], layout)
     rows = table.rows.astype("str").fillna("").map(tidy)
-    if rows.empty:
+    if rows.columns.empty:
         raise ValueError(
             f"{path.name} lists no students under a header that we know. Its first row holds "
             f"{table.header[:8]}. Give it a header row with a column called id."
         )
+    if rows.empty:
+        raise ValueError(f"{path.name} has a header, but lists no students.")
     name_columns = [c for c in NAMES if c in rows][:1] or [c for c in NAME_PARTS if c in rows]
     names = rows[name_columns].apply(lambda row: tidy(" ".join(row)), axis=1).astype("str")
     real = ~names.map(key).isin(NOT_STUDENTS) & rows.ne("").any(axis=1)
