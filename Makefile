@@ -3,10 +3,13 @@ PROFILE ?= quick
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: book serve lab test lint bench intervals refit clean
+.PHONY: book pdf serve lab test lint bench intervals refit clean
 
 book: .venv/book.installed
 	$(BIN)/clinfair build --profile $(PROFILE)
+
+pdf: book .venv/pdf.installed
+	$(BIN)/clinfair pdf
 
 serve: book
 	$(BIN)/python -m http.server $(PORT) --bind 127.0.0.1 --directory _build/html

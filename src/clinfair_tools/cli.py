@@ -67,6 +67,21 @@ def build(
     typer.echo(f"  python -m http.server --bind 127.0.0.1 --directory {site}")
 
 
+@app.command()
+def pdf(
+    out: Annotated[Path, typer.Option(help="The file to write.")] = Path("_build/book.pdf"),
+    browser: Annotated[
+        str | None, typer.Option(help="Chromium's or Chrome's program, if it is not found.")
+    ] = None,
+) -> None:
+    """Print the site that `build` made as one PDF."""
+    with _explained(extra="pdf"):
+        from clinfair_tools.printing import print_book
+
+        print_book(Path("_build/html"), out, browser)
+    typer.echo(f"Wrote {out}.")
+
+
 @app.command(no_args_is_help=True)
 def audit(
     file: Annotated[Path, typer.Argument(help="CSV, TSV, Excel or Parquet: a row a prediction.")],
