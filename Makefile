@@ -27,10 +27,12 @@ lint: .venv/test.installed
 
 bench: .venv/bench.installed
 	$(BIN)/python tests/benchmarks/audit_speed.py
+	$(BIN)/python tests/benchmarks/report_speed.py
 	$(BIN)/python tests/benchmarks/debias_speed.py
 
 intervals: .venv/test.installed
 	$(BIN)/python tests/interval_study.py
+	$(BIN)/python tests/accusation_study.py
 
 refit: .venv/book.installed
 	$(BIN)/python data/aggression/fit.py

@@ -33,13 +33,17 @@ parts:
     numbered: 1
     chapters:
       - file: notebooks/practice/20-real-people
+      - file: notebooks/practice/21-your-own-model
   - caption: Reference
     chapters:
       - file: book/ledger
       - file: notebooks/practice/reading-the-sources
+      - file: book/teaching
       - file: book/glossary
       - file: book/references
       - file: book/reference/audit
+      - file: book/reference/report
+      - file: book/reference/course
       - file: book/reference/study
       - file: book/reference/api
       - file: book/reference/building

@@ -51,7 +51,7 @@ class Table:
 
 def tidy(text: object) -> str:
     """Drop the differences that nobody sees: stray spaces, and two ways to store an accent."""
-    visible = re.sub("[\ufeff\u200b]", "", str(text))
+    visible = re.sub("[\0\ufeff\u200b]", "", str(text))
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 

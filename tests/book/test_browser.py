@@ -9,15 +9,25 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
+from scipy.special import ndtr, ndtri
 from sphinx_external_toc.parsing import parse_toc_yaml
+
+import clinfair
+from clinfair_tools.publishing.contents import chapters
 
 ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 PHONE = {"width": 390, "height": 800}
 DESKTOP = {"width": 1300, "height": 900}
 
-pytestmark = pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="needs Chromium")
+EXPLORABLE = [path for path in chapters(ROOT) if "explore(" in (ROOT / path).read_text("utf-8")]
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="needs Chromium"),
+]
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -27,10 +37,11 @@ class QuietHandler(SimpleHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def site():
-    handler = partial(QuietHandler, directory=ROOT / "_build" / "html")
+    """Serve the site under a sub-path, as GitHub Pages does."""
+    handler = partial(QuietHandler, directory=ROOT / "_build")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
+        yield f"http://127.0.0.1:{server.server_port}/html/"
         server.shutdown()
 
 
@@ -59,27 +70,34 @@ def page(browser, site):
 
 
 @pytest.mark.parametrize("name", list(parse_toc_yaml(ROOT / "_toc.yml")))
-@pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
+@pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["dark phone", "light desktop"])
 def test_a_page_works_offline_and_fits_the_screen(page, name, screen):
     page.set_viewport_size(screen)
+    page.emulate_media(color_scheme="dark" if screen == PHONE else "light")
     page.goto(f"{name}.html", wait_until="networkidle")
     expect(page.locator(".math:not(:has(mjx-container))")).to_have_count(0)
     expect(page.locator("mjx-merror, mjx-mtext[style*='red']")).to_have_count(0)
     expect(page.locator("figure:has(.explorable) img")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
     expect(page.locator(".extra_footer")).to_contain_text(re.compile("(quick|full) profile"))
+    faults = Axe().run(page, context="article.bd-article").response["violations"]
+    serious = [each for each in faults if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], each["nodes"][0]["html"][:150]) for each in serious] == []
 
 
 def test_the_menu_opens(page):
     page.goto("book/intro.html")
     link = page.locator("nav.bd-links").get_by_role("link", name="Glossary")
-    page.locator("button.primary-toggle:visible").click()
-    link.click()
+    page.locator("button.primary-toggle:visible").press("Enter")
+    link.press("Enter")
     expect(page).to_have_url(re.compile("glossary"))
 
 
 def test_search_finds_a_chapter(page):
-    page.goto("search.html?q=lottery")
+    page.goto("book/intro.html", wait_until="networkidle")
+    page.keyboard.press("Control+k")
+    page.keyboard.type("lottery")
+    page.keyboard.press("Enter")
     expect(page.locator("#search-results")).to_contain_text("Equalised odds")
 
 
@@ -114,3 +132,40 @@ def test_a_quiz_explains_an_answer_chosen_by_keyboard(page):
     expect(wrong.get_by_text("Flag rates ignore outcomes")).to_be_hidden()
     wrong.locator("summary").press("Enter")
     expect(wrong.get_by_text("Flag rates ignore outcomes")).to_be_visible()
+
+
+@pytest.mark.parametrize("chapter", EXPLORABLE, ids=lambda path: path.stem)
+def test_every_control_of_an_explorable_works_by_keyboard(page, chapter):
+    page.goto(chapter.with_suffix(".html").as_posix(), wait_until="networkidle")
+    expect(page.locator("figure:has(.explorable) img")).to_have_count(0)
+    for chart in page.locator(".explorable").all():
+        drawing, controls = chart.locator("svg").first, chart.locator("input, select").all()
+        assert controls
+        for control in controls:
+            control.press("Home")
+            page.wait_for_timeout(200)
+            before = drawing.inner_html()
+            control.press("End")
+            page.wait_for_function(
+                "([svg, old]) => svg.innerHTML != old",
+                arg=[drawing.element_handle(), before],
+                timeout=5_000,
+            )
+
+
+def test_the_impossibility_explorable_agrees_with_the_audit(page):
+    page.goto("notebooks/criteria/04-impossibility.html")
+    page.locator(".explorable input[name=cut_men]").press("End")  # a cut-off of 3
+    tpr, fpr = ndtr(2**0.5 * ndtri(0.93) - 3), ndtr(-3)
+    events, others = 25_000, 475_000
+    counts = {
+        "tp": events * tpr,
+        "fn": events * (1 - tpr),
+        "fp": others * fpr,
+        "tn": others * (1 - fpr),
+    }
+    men = clinfair.cohorts.from_counts({"Men": {cell: round(n) for cell, n in counts.items()}})
+    rates = clinfair.audit(men, outcome="event", flag="flagged").estimates().iloc[0]
+    for metric in "tpr", "fpr", "ppv":
+        label = page.locator(".explorable").get_by_text(f"Men {rates[metric]:.1%}", exact=True)
+        expect(label).to_have_count(1)

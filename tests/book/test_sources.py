@@ -2,16 +2,21 @@
 
 import re
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import nbformat
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 from clinfair import ledger
 from clinfair_tools.publishing.contents import chapters
+from clinfair_tools.publishing.execution import execute
 
 ROOT = Path(__file__).parents[2]
 CHAPTERS = chapters(ROOT)
+
+pytestmark = pytest.mark.slow
 
 
 def test_every_notebook_is_in_the_contents():
@@ -35,7 +40,7 @@ def test_a_notebook_follows_the_convention(chapter):
         verdicts = re.findall(r"</summary>\s+\*\*(Right|No)\.\*\* \S", question)
         assert verdicts.count("Right") == 1 and len(verdicts) == question.count("<details>") > 2
     download = ROOT / "_build" / "html" / "_sources" / chapter
-    assert download.read_bytes() == (ROOT / chapter).read_bytes()
+    assert nbformat.read(download, 4).cells == cells
 
 
 def test_the_ledger_recomputes_the_primer_s_examples():
@@ -65,3 +70,37 @@ def test_every_result_of_the_admissions_study_has_a_row():
     results = paper[paper.metric.fillna("ece").str.contains("ece|fnr|auroc|auprc")]
     assert set(results.index) <= set(rows.index)
     assert "fitted" not in set(rows.basis[results.index[results.metric.isin(["ece", "fnr"])]])
+
+
+def test_every_link_leads_somewhere_within_the_site_or_to_the_web():
+    site = ROOT / "_build" / "html"
+    paths = [*site.glob("book/**/*.html"), *site.glob("notebooks/**/*.html")]
+    pages = {path: BeautifulSoup(path.read_bytes(), "html.parser") for path in paths}
+    anchors = {
+        path: {"", *(tag["id"] for tag in page.select("[id]"))} for path, page in pages.items()
+    }
+    broken = []
+    for path, page in pages.items():
+        for link in {urlsplit(tag["href"]) for tag in page.select("a[href]")}:
+            target = (path.parent / unquote(link.path)).resolve() if link.path else path
+            found = (
+                unquote(link.fragment) in anchors[target] if target in pages else target.is_file()
+            )
+            if link.scheme != "https" and not (found and target.is_relative_to(site)):
+                broken.append((path.name, link.geturl()))
+    assert len(pages) > len(CHAPTERS) and broken == []
+
+
+def test_a_downloaded_notebook_runs():
+    executed = execute(ROOT / "_build" / "html" / "_sources" / CHAPTERS[0], "quick")
+    assert any(
+        "image/png" in o.get("data", {}) for c in executed.cells for o in c.get("outputs", [])
+    )
+
+
+def test_no_assignment_reaches_the_site():
+    site = ROOT / "_build" / "html"
+    texts = [p for p in site.rglob("*") if p.suffix in {".html", ".ipynb", ".js", ".md"}]
+    assert texts and not [
+        p for p in texts if re.search(rb"def test_\w+\(|\*\*Rubric", p.read_bytes())
+    ]

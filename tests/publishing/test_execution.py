@@ -6,7 +6,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from clinfair import locations
 from clinfair_tools.publishing import BuildError, contents
-from clinfair_tools.publishing.execution import Results
+from clinfair_tools.publishing.execution import Results, execute
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 
@@ -55,3 +55,10 @@ def test_chapters_are_chosen_by_number_or_name():
     assert contents.select(known, ["people", "odds"]) == known == contents.select(known, [])
     with pytest.raises(BuildError, match="No chapter matches 'roc'"):
         contents.select(known, ["roc"])
+
+
+def test_the_public_build_ignores_a_saved_folder_of_real_data(tmp_path):
+    saved = new_code_cell("mimic_folder = 'mine'", metadata={"tags": ["parameters"]})
+    cells = [saved, new_code_cell("print(mimic_folder)")]
+    nbformat.write(new_notebook(cells=cells, metadata=KERNEL), tmp_path / "a.ipynb")
+    assert execute(tmp_path / "a.ipynb", "quick").cells[-1].outputs[0].text == "None\n"

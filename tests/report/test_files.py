@@ -136,3 +136,19 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate(reading.MOST_BYTES + 1)
     with pytest.raises(ValueError, match="over 2,048 MiB"):
         audit(tmp_path / "a.csv")
+
+
+def test_one_group_typed_several_ways():
+    typed = [
+        "Not known",
+        "Not known",
+        "not  Known.",
+        "\uff2eot known",
+        "Not known\0",
+        "A+",
+        "A-",
+        " ",
+    ]
+    groups, merged = values.groups(pd.Series(typed))
+    assert groups.tolist() == ["Not known"] * 5 + ["A+", "A-", "(missing)"]
+    assert merged == ["Not known"]

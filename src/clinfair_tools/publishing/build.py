@@ -27,7 +27,7 @@ def build_book(root: Path, profile: str, names: list[str]) -> Path:
     site = _render(root, stage)
     for chapter in chapters:
         # A reader who downloads a chapter should get the notebook, not the staged page.
-        shutil.copy(root / chapter, site / "_sources" / chapter)
+        _copy_without_outputs(root / chapter, site / "_sources" / chapter)
     shutil.copy(stage / "book" / "ledger.csv", root / "_build")
     return site
 
@@ -64,6 +64,15 @@ def _stage(root: Path, chapters: list[Path], results: Results) -> Path:
             _placeholder(root / chapter, stage / chapter)
     ledger_page.write(ledger_page.collect(executed), stage / "book")
     return stage
+
+
+def _copy_without_outputs(source: Path, target: Path) -> None:
+    """An author's saved outputs may come from private data."""
+    notebook = nbformat.read(source, 4)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    nbformat.write(notebook, target)
 
 
 def _placeholder(source: Path, target: Path) -> None:

@@ -88,19 +88,23 @@ def execute(source: Path, profile: str, mimic: Mimic = None) -> nbformat.Noteboo
     if sum("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells) != 1:
         raise BuildError(' needs one cell tagged "parameters", holding profile = "quick".')
     os.environ[BUILDING] = "1"
+    parameters: dict[str, str | None] = {"profile": profile, **(mimic or {})}
     if mimic:
         notebook.cells = [
             cell for cell in notebook.cells if "simulation" not in cell.metadata.get("tags", [])
         ]
         # A failed check is then a note, as in JupyterLab, and progress bars still never draw.
         os.environ.update({BUILDING: "", "TQDM_MININTERVAL": "inf"})
+    elif any("mimic_folder" in cell.source for cell in notebook.cells):
+        # An author may have saved their own folder, whose data must not reach the public site.
+        parameters["mimic_folder"] = None
     started = []
     with TemporaryDirectory() as scratch:
         try:
             return papermill.execute_notebook(
                 notebook,
                 None,
-                parameters={"profile": profile, **(mimic or {})},
+                parameters=parameters,
                 kernel_name="python3",
                 cwd=scratch,
                 progress_bar=False,

@@ -71,7 +71,7 @@ def _refuse(column: pd.Series, faulty: pd.Series, problem: str) -> None:
 
 
 def groups(column: pd.Series) -> tuple[pd.Series, list[str]]:
-    """Merge labels that differ only by case or spaces, under the commonest, and name them."""
+    """Merge labels that differ only by case, spaces or a last full stop, and name them."""
     codes, found = pd.factorize(column, sort=isinstance(column.dtype, pd.CategoricalDtype))
     too_many = ValueError(
         f"Column {column.name!r} has over {MOST_GROUPS} distinct values, such as "
@@ -84,7 +84,8 @@ def groups(column: pd.Series) -> tuple[pd.Series, list[str]]:
         {"typed": [tidy(label(value)) or MISSING for value in found]}, dtype="str"
     )
     spellings["rows"] = np.bincount(codes[codes >= 0], minlength=len(found))
-    spellings["key"] = spellings.typed.str.casefold().str.replace(" ", "")
+    plain = spellings.typed.str.normalize("NFKC")
+    spellings["key"] = plain.str.casefold().str.replace(" ", "").str.rstrip(".")
     ranked = spellings.groupby(["key", "typed"], as_index=False).rows.sum()
     commonest = ranked.sort_values("rows", ascending=False, kind="stable").drop_duplicates("key")
     names = spellings.key.map(commonest.set_index("key").typed)
