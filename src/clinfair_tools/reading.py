@@ -104,9 +104,7 @@ def _workbook(path: Path, wanted: Sequence[str], layout: Layout) -> Table:
         if layout.sheet is not None and layout.sheet not in book.sheet_names:
             raise ValueError(f"There is no sheet {layout.sheet!r}. Use one of {book.sheet_names}.")
         sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
+            name: _cells(book.get_sheet_by_name(name, load_merged_cells=True))
             for name in ([layout.sheet] if layout.sheet else book.sheet_names)
         }
     tops = {
@@ -132,6 +130,15 @@ def _workbook(path: Path, wanted: Sequence[str], layout: Layout) -> Table:
         r"^(-?\d+)\.0$", r"\1", regex=True
     )
     return Table(rows, header, f"sheet {best[0]}, with the header in row {start}")
+
+
+def _cells(sheet: python_calamine.CalamineSheet) -> list[list]:
+    """List a sheet's rows. A cell that is merged downwards belongs to each row that it covers."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _text(path: Path, wanted: Sequence[str], layout: Layout) -> Table:

@@ -92,3 +92,18 @@ def test_curves_use_rounded_counts_of_the_groups_shown():
         == {"A"}
     )
     assert (caught.iloc[:2].round(6) % 5 == 0).all() and np.isnan(caught.iloc[2])
+
+
+def test_sizes_do_not_give_a_lone_patient_away():
+    counts = {name: dict.fromkeys(["tp", "fn", "fp", "tn"], 25) for name in "AB"}
+    counts["C"] = {"tp": 1, "fn": 0, "fp": 0, "tn": 0}
+    release = released(cohorts.from_counts(counts, attribute="group"), "group")
+    assert sorted(release.size("group", name)[0] for name in "ABC") == ["100", "hidden", "hidden"]
+
+
+def test_another_threshold_never_rests_on_one_patient():
+    risk, who = np.r_[np.linspace(0, 0.4, 160), np.full(60, 0.8)], np.r_[np.arange(160), [-1] * 60]
+    table = pd.DataFrame({"risk": risk, "who": who, "event": who % 2})
+    result = clinfair.audit(table, outcome="event", score="risk", threshold=0.2, patient="who")
+    tpr = Release(result, 10).at_thresholds("all", np.array([0.3, 0.6])).tpr
+    assert tpr.isna().tolist() == [False, True]

@@ -80,7 +80,7 @@ def test_a_page_works_offline_and_fits_the_screen(page, name, screen):
     expect(page.locator("figure:has(.explorable) img")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
     expect(page.locator(".extra_footer")).to_contain_text(re.compile("(quick|full) profile"))
-    faults = Axe().run(page, context="article.bd-article").response["violations"]
+    faults = Axe().run(page, "article.bd-article", {"preload": False}).response["violations"]
     serious = [each for each in faults if each["impact"] in ("serious", "critical")]
     assert [(each["id"], each["nodes"][0]["html"][:150]) for each in serious] == []
 

@@ -104,11 +104,15 @@ HEAD = "id,group,risk,event\n1,a,0.1,0\n2,a,0.9,1\n"
         (HEAD + "\n3,a,high,1\n", {}, "row 5: 'high' is not a number"),
         (HEAD + "3,a,0,5,1\n", {}, "Row 4 has 5 cells"),
         (HEAD + "3,a,NA,1\n", {}, "first in row 4.*--drop-missing"),
-        (HEAD + "3,a,0.5,2\n", {}, "which value is the event"),
+        (HEAD + "3,a,0.5,2\n", {}, "row 4: '2' is a third value"),
         (HEAD + "3,a,5%,1\n4,a,50,1\n", {}, "no % sign"),
-        ('id,group,risk,event\n1,a,"1,234",0\n', {}, "--decimal"),
+        ('id,group,risk,event\n1,a,"1,234",0\n2,a,5,1\n', {}, "--decimal"),
+        (HEAD.replace(",0\n", ",\n"), {"drop_missing": True}, "If a blank means no"),
+        (HEAD.replace("0.9", "5"), {"threshold": "20%"}, "flags nobody"),
+        (HEAD.replace("0.9", "5"), {"primary": "calibration"}, "from 0 to 1"),
+        (HEAD.replace("0.9", "inf"), {}, "row 3: 'inf'"),
         (HEAD, {"threshold": "20"}, "flags nobody"),
-        (HEAD.replace("0.1", "0").replace("0.9", "90"), {}, "scores' scale"),
+        (HEAD.replace("0.1", "0").replace("0.9", "90"), {}, "Write 29% or 0.29%"),
         (HEAD, {"groups": ["ID"]}, "given twice"),
         (HEAD, {"reference": {"group": "b"}}, "no group 'b'"),
         (HEAD + "".join(f"{n},p{n},0.5,1\n" for n in range(20)), {}, "may identify people"),
@@ -152,3 +156,13 @@ def test_one_group_typed_several_ways():
     groups, merged = values.groups(pd.Series(typed))
     assert groups.tolist() == ["Not known"] * 5 + ["A+", "A-", "(missing)"]
     assert merged == ["Not known"]
+
+
+def test_scores_in_32_bits_and_none_as_an_outcome(clean, expected):
+    table = clean.astype({"risk": "float32"}).assign(event=clean.event.map({1: "Fall", 0: "None"}))
+    pd.testing.assert_frame_equal(audit(table, event="fall").result.rates, expected)
+
+
+def test_merged_cells_fill_their_rows(tmp_path, clean, expected):
+    clean.sort_values("group").set_index(["group", "id"]).to_excel(tmp_path / "a.xlsx")
+    pd.testing.assert_frame_equal(audit(tmp_path / "a.xlsx").result.rates, expected)

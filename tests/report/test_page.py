@@ -42,7 +42,7 @@ def test_the_summary_counts_people_per_thousand(tmp_path):
     )
     summary = words((tmp_path / "r.html").read_text("utf-8").split("Exploratory results")[0])
     assert "A gap is established for 2 groups" in summary
-    assert "Rare hidden more (size hidden) Missed 500 300 more (222 to 376) Big 200" in summary
+    assert "Missed 500 300 more (222 to 376) Rare hidden more (size hidden) Big 200" in summary
     assert re.search(r"Few \(group\) TPR, FPR at least 108 about \d", summary)
     # Few and Rare have 60 misses between them, but only 18 caught: either may have 10.
     rates = pd.read_csv(tmp_path / "r.csv").set_index(["metric", "group"])
@@ -118,7 +118,7 @@ def test_nothing_is_overwritten_or_half_written(tmp_path, clean, monkeypatch):
 def test_a_message_names_the_command_s_own_option(tmp_path, clean):
     clean.assign(event=clean.event.map({1: "died", 0: "alive"})).to_csv(tmp_path / "in.csv")
     code, output = run(tmp_path / "in.csv", *OPTIONS)
-    assert code == 1 and "the event with --event," in output
+    assert code == 1 and "name one with --event" in output
 
 
 @pytest.mark.parametrize("command", ["audit", "assign", "grade"])

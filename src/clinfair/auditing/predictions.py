@@ -63,9 +63,9 @@ def read_yes_no(values: pd.Series, advice: str, event: object = None) -> np.ndar
     """Read a column with two values as 1 and 0, and its blanks as NaN."""
     codes, distinct = values.array.factorize()
     # A few hundred spellings are enough to show that a column is not a yes or a no.
-    words = [_word(value) for value in distinct[:200]]
+    words = [meaning(value) for value in distinct[:200]]
     found = set(words) - {MISSING}
-    yes = "1" if event is None else _word(event)
+    yes = "1" if event is None else meaning(event)
     if event is None and not found <= {"0", "1"}:
         raise ValueError(f"Column {values.name!r} holds {examples(distinct)}. {advice}")
     if len(found) > 2 or len(distinct) > len(words):
@@ -82,7 +82,8 @@ def read_yes_no(values: pd.Series, advice: str, event: object = None) -> np.ndar
     return np.array([*meanings, np.nan])[codes]  # a blank's code is -1
 
 
-def _word(value: object) -> str:
+def meaning(value: object) -> str:
+    """Write any way of saying yes as 1, and of saying no as 0."""
     word = label(value).casefold()
     return "1" if word in YES else "0" if word in NO else word
 

@@ -55,9 +55,8 @@ class Release:
         if shown.any():
             known = events if shown.events else rows - events
             return f"at least {known:,}", known
-        step = 5 * self.minimum
-        rough = step * (rows // step)
-        return f"{rough:,} to {rough + step - 1:,}" if rough else f"under {step:,}", rough
+        # Even a rough size could pin down a neighbour's. The whole table has no neighbour.
+        return (f"{rows:,}", rows) if attribute == ALL and rows >= self.minimum else ("hidden", 0)
 
     def rows_needed(self, metric: str) -> float:
         """Find the rows at which a group like the whole table has its rate within the margin."""
@@ -75,20 +74,24 @@ class Release:
     def at_thresholds(self, attribute: str, thresholds: np.ndarray) -> pd.DataFrame:
         """Give the TPR and FPR at other thresholds, from rounded counts, in the groups shown."""
         lines = {}
-        for group, score, event in self._scores(attribute):
+        for group, score, event, patient in self._scores(attribute):
             rates = {}
-            for metric, own in {"tpr": score[event], "fpr": score[~event]}.items():
-                flagged = len(own) - own.searchsorted(thresholds)
-                large = np.minimum(flagged, len(own) - flagged) >= self.minimum
-                rates[metric] = np.where(large, self._round(flagged) / max(len(own), 1), np.nan)
+            for metric, rows in {"tpr": event, "fpr": ~event}.items():
+                own, whose = score[rows], pd.Series(patient[rows])
+                lowest, highest = own[~whose.duplicated()], own[~whose.duplicated(keep="last")]
+                below, above = lowest.searchsorted(thresholds), _reaching(highest, thresholds)
+                rate = self._round(_reaching(own, thresholds)) / max(len(own), 1)
+                rates[metric] = np.where(np.minimum(below, above) >= self.minimum, rate, np.nan)
             lines[group] = pd.DataFrame(rates, thresholds).clip(upper=1)
         return pd.concat(lines, names=["group", "threshold"]) if lines else pd.DataFrame()
 
     def calibration(self, attribute: str, most_bins: int = 8) -> pd.DataFrame:
         """Give observed against mean risk, in bins with plenty of both outcomes, rounded."""
         lines, z = [], float(ndtri((1 + self._result.confidence) / 2))
-        for group, score, event in self._scores(attribute):
-            for rows in _bins(score, event, max(2 * self.minimum, 10), most_bins):
+        for group, score, event, patient in self._scores(attribute):
+            new = ~pd.Series(2 * patient + event).duplicated().to_numpy()
+            people = [(new & event).cumsum(), (new & ~event).cumsum()]
+            for rows in _bins(score, people, max(2 * self.minimum, 10), most_bins):
                 events, others = self._round(event[rows].sum()), self._round((~event[rows]).sum())
                 observed = intervals.wilson(events / (events + others), events + others, z)
                 lines.append((group, round(score[rows].mean(), 3), *map(float, observed)))
@@ -129,13 +132,13 @@ class Release:
         ]
         return sides.all(axis=1).to_numpy() | alone[0] | alone[1]
 
-    def _scores(self, attribute: str) -> list[tuple[str, np.ndarray, np.ndarray]]:
-        """List the sorted scores and outcomes of each group that has nothing hidden."""
+    def _scores(self, attribute: str) -> list[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
+        """List the sorted scores, outcomes and patients of each group that has nothing hidden."""
         data, grouping = self._result._data, self._result._groupings[attribute]
         if data.score is None:
             return []
         return [
-            (group, data.score[rows], data.outcome[rows])
+            (group, data.score[rows], data.outcome[rows], data.patient[rows])
             for code, group in enumerate(grouping.labels)
             if self.groups.loc[(attribute, group)].all()
             for rows in [grouping.codes == code]
@@ -176,9 +179,12 @@ def _cells(groupings: list[Grouping]) -> tuple[csr_array, np.ndarray]:
     return vstack(blocks, format="csr"), cell
 
 
-def _bins(score: np.ndarray, event: np.ndarray, fewest: int, most: int) -> list[slice]:
-    """Cut sorted scores into runs that each hold enough of both outcomes, keeping ties together."""
-    totals = [event.cumsum(), (~event).cumsum()]
+def _reaching(scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    return len(scores) - scores.searchsorted(thresholds)
+
+
+def _bins(score: np.ndarray, totals: list[np.ndarray], fewest: int, most: int) -> list[slice]:
+    """Cut sorted scores into runs that add enough to both running totals, keeping ties whole."""
     each = max(fewest, ceil(min(total[-1] for total in totals) / most))
     edges = [0]
     while edges[-1] < len(score):

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import linprog
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array, hstack
 
 
 def hide(members: csr_array, counts: np.ndarray, lacking: np.ndarray) -> np.ndarray:
@@ -20,23 +20,31 @@ def hide(members: csr_array, counts: np.ndarray, lacking: np.ndarray) -> np.ndar
     totals = members @ counts
     hidden = lacking.sum(axis=1) > 0
     for kind in range(counts.shape[1]):
-        total, could_be = totals[:, kind], totals[:, kind].astype(float)
-        for group in lacking[:, kind].nonzero()[0]:
-            enough = total[group] + lacking[group, kind]
-            while could_be[group] < enough - 1e-6:
-                shown = (~hidden).nonzero()[0]
-                cells, pins = _most(members[[group]], members[shown], total[shown], enough)
-                # Any table that fits also answers for the other groups.
-                could_be = np.maximum(could_be, members @ cells)
-                if could_be[group] < enough - 1e-6:
-                    hidden[min(shown[pins], key=lambda other: totals[other].sum())] = True
+        total, enough = totals[:, kind], totals[:, kind] + lacking[:, kind]
+        unsafe, together = lacking[:, kind].nonzero()[0], True
+        while len(unsafe):
+            # One table that fits often clears many groups, so try them together while that pays.
+            tried, shown = unsafe if together else unsafe[:1], (~hidden).nonzero()[0]
+            cells, pins = _most(members[tried], enough[tried], members[shown], total[shown])
+            safe = members[unsafe] @ cells > enough[unsafe] - 1e-6
+            if len(tried) == 1 and not safe[0]:
+                hidden[min(shown[pins], key=lambda other: totals[other].sum())] = True
+            unsafe, together = unsafe[~safe], together and safe.sum() > 1
     return hidden
 
 
 def _most(
-    target: csr_array, shown: csr_array, totals: np.ndarray, enough: float
+    targets: csr_array, enough: np.ndarray, shown: csr_array, totals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Find cells that fit the totals and make the target largest, and the totals that limit it."""
-    wanted = target.toarray()
-    fit = linprog(-wanted[0], A_ub=wanted, b_ub=[enough], A_eq=shown, b_eq=totals)
-    return fit.x, abs(fit.eqlin.marginals) > 1e-9
+    """Find cells that fit the totals and raise the targets most, and the totals that limit them."""
+    # The unknowns are the cells, and then each target's count, which earns nothing past enough.
+    count, cells = targets.shape
+    fit = linprog(
+        np.r_[np.zeros(cells), -np.ones(count)],
+        A_ub=hstack([-targets, eye_array(count)]),
+        b_ub=np.zeros(count),
+        A_eq=hstack([shown, csr_array((len(totals), count))]),
+        b_eq=totals,
+        bounds=np.c_[np.zeros(cells + count), np.r_[np.full(cells, np.inf), enough]],
+    )
+    return fit.x[:cells], abs(fit.eqlin.marginals) > 1e-9

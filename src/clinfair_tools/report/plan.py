@@ -18,6 +18,10 @@ CRITERIA = {
     "calibration": ["calibration_gap"],
     **{key(name): [name] for name in ["tpr", "fnr", "fpr", "ppv", "npv", "flag_rate", "auc"]},
 }
+ADVICE = {
+    "outcome": "Recode the column as 1 and 0, or keep two values and name one with --event",
+    "flag": "Recode the column as 1 and 0. If these are scores, use --score and --threshold",
+}
 MOST_ATTRIBUTES = 8
 MOST_INTERSECTIONS = 400
 
@@ -82,8 +86,11 @@ def carry_out(source: Path | pd.DataFrame, plan: Plan, layout: Layout) -> Findin
             continue
         if role == "score":
             table[name] = values.numbers(table[name], plan.decimal)
+        elif role == "patient":
+            table[name] = values.text(table[name])
         else:
-            table[name] = (values.text if role == "patient" else values.yes_no)(table[name])
+            event = plan.event if role == "outcome" else None
+            table[name] = values.yes_no(table[name], event, ADVICE[role])
         if (blank := table[name].isna()).any() and not plan.drop_missing:
             raise ValueError(
                 f"Column {name!r} has no value in {blank.sum():,} of {len(blank):,} rows, first in "
@@ -96,6 +103,8 @@ def carry_out(source: Path | pd.DataFrame, plan: Plan, layout: Layout) -> Findin
             "Merge some groups, or put other columns first."
         )
     threshold = _threshold(plan, table)
+    if plan.criterion == "calibration" and not table[plan.score].dropna().between(0, 1).all():
+        raise ValueError("--primary calibration needs scores from 0 to 1, or with a % sign.")
     result = clinfair.audit(
         table,
         outcome=plan.outcome,
@@ -133,17 +142,21 @@ def _threshold(plan: Plan, table: pd.DataFrame) -> float | None:
     """Read the threshold, and refuse one that seems to be on another scale than the scores."""
     if plan.threshold is None:
         return None
+    typed, scores = str(plan.threshold).strip(), table[plan.score]
+    low, high = scores.min(), scores.max()
+    # Scores above 1 are not proportions, so there 20% can only mean 20.
+    number = typed.removesuffix("%") if high > 1 else typed
     try:
-        threshold = float(values.numbers(pd.Series([str(plan.threshold)]), plan.decimal).iloc[0])
+        threshold = float(values.numbers(pd.Series([number]), plan.decimal).iloc[0])
     except ValueError as error:
-        raise ValueError(f"--threshold {plan.threshold!r} must be like 0.2 or 20%.") from error
-    low, high = table[plan.score].min(), table[plan.score].max()
-    out_of_100 = low >= 0 and high > 10 and 0 < threshold < 1
-    if out_of_100 or (pd.notna(low) and not low < threshold <= high):
+        raise ValueError(f"--threshold {typed!r} must be like 0.2 or 20%.") from error
+    scale = f"The scores run from {low:g} to {high:g}, so --threshold {typed}"
+    if low >= 0 and high > 10 and 0 < threshold < 1 and not typed.endswith("%"):
         raise ValueError(
-            f"The scores run from {low:g} to {high:g}, so --threshold {plan.threshold} flags "
-            "nobody or almost everybody. Give it on the scores' scale, with % only if they have it."
+            f"{scale} may not be on their scale. Write {100 * threshold:g}% or {typed}%."
         )
+    if pd.notna(low) and not low < threshold <= high:
+        raise ValueError(f"{scale} flags nobody or everybody. Give it on the scores' scale.")
     return threshold
 
 

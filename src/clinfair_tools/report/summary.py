@@ -15,7 +15,11 @@ PHRASES = {
     "ppv": ("flagged {}", "have no event", True),
     "npv": ("unflagged {}", "have the event", True),
     "flag_rate": ("{}", "are flagged", False),
-    "calibration_gap": ("{}", "more events are predicted than happen", False),
+    "calibration_gap": (
+        "{}",
+        "events are predicted beyond those that happen (a minus means too few)",
+        False,
+    ),
     "auc": ("pairs of {}, one with the event and one without", "are ranked wrongly", True),
 }
 
@@ -68,18 +72,23 @@ def undecided(gaps: pd.DataFrame, release: Release) -> pd.DataFrame:
         described, size = release.size(attribute, group)
         lacking = rows.metric.map(needed).max(skipna=False) - size
         lines.append(
-            (f"{group} ({attribute})", ", ".join(rows.metric.map(NAMES)), described, _more(lacking))
+            (
+                f"{group} ({attribute})",
+                ", ".join(rows.metric.map(NAMES)),
+                described,
+                _more(lacking, size > 0),
+            )
         )
     return pd.DataFrame(lines, columns=["Group", "Undecided on", "Rows", "More rows needed"])
 
 
-def _more(rows: float) -> str:
+def _more(rows: float, size_is_shown: bool) -> str:
     if pd.isna(rows):
         return "cannot be told from so few"
     if rows <= 0:
-        return "none; the gap is near the margin, or the reference is small"
+        return "enough for its own rate, but the comparison is still open"
     step = max(10, 10 ** (floor(log10(rows)) - 1))
-    return f"about {step * ceil(rows / step):,}"
+    return f"{'about' if size_is_shown else 'up to about'} {step * ceil(rows / step):,}"
 
 
 def who(release: Release, attributes: list[str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from clinfair.auditing.predictions import examples
+from clinfair.auditing.predictions import examples, meaning
 from clinfair.groups import MISSING, label
 from clinfair_tools.reading import tidy
 
@@ -16,20 +16,35 @@ NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
 THOUSANDS = r"[+-]?[1-9]\d{{0,2}}(\{0}\d{{3}})+"
 
 
-def text(column: pd.Series) -> pd.Series:
+def text(column: pd.Series, blanks: list[str] = BLANKS) -> pd.Series:
     """Strip each value, and make any of the usual marks for "no value" a blank."""
     stripped = column.astype("str").str.strip()
-    return stripped.mask(stripped.str.lower().isin(BLANKS))
+    return stripped.mask(stripped.str.lower().isin(blanks))
 
 
-def yes_no(column: pd.Series) -> pd.Series:
-    """Prepare an outcome or flag. The audit itself knows yes, true and 1."""
-    return text(column).str.replace(r"^(-?\d+)[.,]0*$", r"\1", regex=True)
+def yes_no(column: pd.Series, event: str | None, advice: str) -> pd.Series:
+    """Prepare an outcome or flag, which must hold both of its two values and no other."""
+    typed = text(column, [mark for mark in BLANKS if mark != "none"])  # as in Fall or None
+    typed = typed.str.replace(r"^(-?\d+)[.,]0*$", r"\1", regex=True)
+    spellings = typed.value_counts().head(200)
+    meanings = spellings.index.map(meaning)
+    commonest = spellings.groupby(meanings).sum().nlargest(2).index
+    stray = typed.notna() & ~typed.isin(spellings.index[meanings.isin(commonest)])
+    _refuse(typed, stray, f"is a third value, where two are allowed. {advice}")
+    if len(commonest) < 2:
+        raise ValueError(
+            f"Column {column.name!r} holds only {examples(spellings.index) or 'blanks'}, so there "
+            "is nothing to compare. If a blank means no, write 0 or no in those cells."
+        )
+    if event is None and set(commonest) != {"0", "1"}:
+        raise ValueError(f"Column {column.name!r} holds {examples(spellings.index)}. {advice}.")
+    return typed
 
 
 def numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
     """Read numbers with a decimal point or comma, and percentages as proportions."""
-    if pd.api.types.is_numeric_dtype(column):
+    # In 32 bits, 0.19 is a little under 0.19, so such scores are read from their text.
+    if column.dtype in ("float64", "int64") and not np.isinf(column).any():
         return column
     typed = text(column)
     plain = (
@@ -93,7 +108,8 @@ def groups(column: pd.Series) -> tuple[pd.Series, list[str]]:
         raise too_many
     if len(commonest) > 10 and commonest.rows.median() < 2:
         raise ValueError(f"Most groups in {column.name!r} have one row, so it may identify people.")
-    order = list(dict.fromkeys([*sorted(names, key=_naturally), MISSING]))
+    ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered
+    order = list(dict.fromkeys([*(names if ordered else sorted(names, key=_naturally)), MISSING]))
     places = np.array([*map(order.index, names), order.index(MISSING)])
     merged = sorted(set(names[names.duplicated()]) - {MISSING})
     return pd.Series(pd.Categorical.from_codes(places[codes], order), column.index), merged

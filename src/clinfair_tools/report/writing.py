@@ -17,7 +17,7 @@ from clinfair_tools.report import sections, summary
 from clinfair_tools.report.plan import CRITERIA, Findings, Plan, carry_out
 
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("clinfair_tools.report"), autoescape=True, trim_blocks=True
+    loader=jinja2.PackageLoader("clinfair_tools.report"), autoescape=True
 )
 
 
@@ -102,15 +102,8 @@ def _page(findings: Findings, release: Release, plan: Plan) -> tuple[str, str]:
         metrics=" and ".join(NAMES[metric] for metric in metrics),
         comparisons=len(planned),
         rows=release.size(ALL, ALL)[0],
-        # Rows less patients is the number of repeat visits, which may be small.
-        patients=f"{round(findings.patients, -len(str(findings.patients)) + 2):,}"
-        if repeats
-        else None,
-        dropped=f"Fewer than {release.minimum}"
-        if 0 < result.dropped < release.minimum
-        else f"{result.dropped:,}"
-        if result.dropped
-        else None,
+        patients=_roughly(findings.patients) if repeats else None,
+        dropped=_dropped(result.dropped, release.minimum),
         who=summary.who(release, plan.groups),
         established=summary.established(planned, release, "visits" if repeats else "people"),
         undecided=undecided,
@@ -123,6 +116,15 @@ def _page(findings: Findings, release: Release, plan: Plan) -> tuple[str, str]:
         today=date.today(),
     )
     return page, headline
+
+
+def _roughly(patients: int) -> str:
+    """Rows less patients is the number of repeat visits, which may be small."""
+    return f"about {round(patients, 2 - len(str(patients))):,}" if patients >= 100 else "under 100"
+
+
+def _dropped(rows: int, minimum: int) -> str | None:
+    return f"Fewer than {minimum}" if 0 < rows < minimum else f"{rows:,}" if rows else None
 
 
 def _headline(planned: pd.DataFrame, undecided: int) -> str:
