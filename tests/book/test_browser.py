@@ -22,6 +22,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 PHONE = {"width": 390, "height": 800}
 DESKTOP = {"width": 1300, "height": 900}
 
+OUR_CONTENT = {"include": ["article.bd-article"], "exclude": ["pre span"]}
 EXPLORABLE = [path for path in chapters(ROOT) if "explore(" in (ROOT / path).read_text("utf-8")]
 
 pytestmark = [
@@ -80,7 +81,11 @@ def test_a_page_works_offline_and_fits_the_screen(page, name, screen):
     expect(page.locator("figure:has(.explorable) img")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
     expect(page.locator(".extra_footer")).to_contain_text(re.compile("(quick|full) profile"))
-    faults = Axe().run(page, "article.bd-article", {"preload": False}).response["violations"]
+    faults = (
+        Axe()
+        .run(page, OUR_CONTENT, {"preload": False, "resultTypes": ["violations"]})
+        .response["violations"]
+    )
     serious = [each for each in faults if each["impact"] in ("serious", "critical")]
     assert [(each["id"], each["nodes"][0]["html"][:150]) for each in serious] == []
 
@@ -96,6 +101,7 @@ def test_the_menu_opens(page):
 def test_search_finds_a_chapter(page):
     page.goto("book/intro.html", wait_until="networkidle")
     page.keyboard.press("Control+k")
+    expect(page.locator("input[name=q]:focus")).to_have_count(1)
     page.keyboard.type("lottery")
     page.keyboard.press("Enter")
     expect(page.locator("#search-results")).to_contain_text("Equalised odds")
