@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 
 import clinfair
 
@@ -23,7 +23,7 @@ def accused(design, seed):
     people = pd.DataFrame({name: rng.choice(len(p), patients, p=p) for name, p in SHARES.items()})
     people["illness"] = rng.normal(size=patients)
     table = people.loc[people.index.repeat(1 + rng.poisson(visits - 1, patients))].reset_index()
-    risk = expit(intercept + table.illness + rng.normal(0, 0.5, len(table)))
+    risk = special.expit(intercept + table.illness + rng.normal(0, 0.5, len(table)))
     table = table.assign(event=rng.random(len(table)) < risk, flag=risk > risk.quantile(0.75))
     result = clinfair.audit(
         table,
