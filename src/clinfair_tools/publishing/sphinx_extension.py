@@ -30,6 +30,14 @@ def choose_scripts(
     ]
 
 
+def mend_bibliography(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """Docutils gives entries a role that ARIA has withdrawn, so their list seems empty."""
+    if "body" in context:
+        context["body"] = context["body"].replace('role="doc-biblioentry"', 'role="listitem"')
+
+
 def write_vega(app: Sphinx, error: Exception | None) -> None:
     if error is None and app.builder.format == "html":
         bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
@@ -39,5 +47,6 @@ def write_vega(app: Sphinx, error: Exception | None) -> None:
 def setup(app: Sphinx) -> dict[str, bool]:
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round_brackets", RoundBrackets)
     app.connect("html-page-context", choose_scripts, priority=900)
+    app.connect("html-page-context", mend_bibliography)
     app.connect("build-finished", write_vega)
     return {"parallel_read_safe": True, "parallel_write_safe": True}
