@@ -11,16 +11,15 @@ not modelled.
 """
 
 from collections.abc import Mapping
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from clinfair.cohorts import assumptions
+from clinfair.cohorts.assumptions import MOST_PATIENTS
 
 EXPERIENCES = ["partner_violence", "alcohol", "job_loss", "discrimination"]
-MOST_PATIENTS = 2_000_000
 
 
 def relapse(
@@ -45,8 +44,7 @@ def relapse(
         predictors, ``symptoms`` and ``support`` are standard scores, ``episodes`` is a count and
         the rest are 0 or 1. ``true_risk`` is for study only and must not be given to a model.
     """
-    if not (isinstance(differences, Real) and 0 <= float(differences) < np.inf):
-        raise ValueError(f"{differences=} must be 0 or more: 0 is off, and 1 the default.")
+    assumptions.check_strengths(differences=differences)
     values = assumptions.values("relapse", settings)
     rng = np.random.default_rng(seed)
     patients = _patients(_genders(n_patients, values["gender"], rng), values, rng)

@@ -9,15 +9,12 @@ Gender decides which orders matter. Contact decides how much of a life is writte
 nothing else. Gender, contact and life events are drawn independently of each other.
 """
 
-from numbers import Real
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from clinfair.cohorts import assumptions
 
-MOST_PATIENTS = 2_000_000
 NOTHING = -1  # fills the places after a life's last event
 
 
@@ -43,12 +40,9 @@ def histories(
         first, which may be empty) and the label ``event``. Two more are for study only:
         ``life``, which holds every event whether recorded or not, and ``true_risk``.
     """
-    if not (isinstance(order, Real) and 0 <= float(order) < np.inf):
-        raise ValueError(f"order={order!r} must be 0 or more: 0 is off, and 1 the default.")
+    assumptions.check_strengths(order=order)
     values = assumptions.values("histories", settings)
-    size = int(values["patients"].item()) if n_patients is None else n_patients
-    if not (isinstance(size, int | np.integer) and 1 <= size <= MOST_PATIENTS):
-        raise ValueError(f"n_patients={size!r} must be a whole number from 1 to {MOST_PATIENTS:,}.")
+    size = assumptions.size(n_patients, values)
     for level, chance in values["recorded"].items():
         if not 0 <= chance <= 1:
             raise ValueError(f"The setting recorded, {level} is {chance}. It must be from 0 to 1.")

@@ -8,8 +8,6 @@ Race and gender shift who arrives with police, who is unhoused, how staff rate a
 record. No path leads from either of them to agitation or behaviour.
 """
 
-from numbers import Real
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
@@ -26,7 +24,6 @@ TRAITS = [
 ]
 INTAKE = ["diagnosis", "substance_induced", "admission_mode", "unit"]
 PREDICTORS = [*TRAITS, "housing", *INTAKE, "earlier_event", *DASA]
-MOST_PATIENTS = 2_000_000
 
 
 def aggression(
@@ -59,13 +56,9 @@ def aggression(
         must not be given to a model: ``behaviour``, and its probability ``true_risk``.
     """
     pathways = {"policing": policing, "housing": housing, "rating": rating, "recording": recording}
-    for name, strength in pathways.items():
-        if not (isinstance(strength, Real) and 0 <= float(strength) < np.inf):
-            raise ValueError(f"{name}={strength!r} must be 0 or more: 0 is off, and 1 the default.")
+    assumptions.check_strengths(**pathways)
     values = assumptions.values("aggression", settings)
-    size = int(values["patients"].item()) if n_patients is None else n_patients
-    if not (isinstance(size, int | np.integer) and 1 <= size <= MOST_PATIENTS):
-        raise ValueError(f"n_patients={size!r} must be a whole number from 1 to {MOST_PATIENTS:,}.")
+    size = assumptions.size(n_patients, values)
 
     ward = _Ward(values, pathways, np.random.default_rng(seed))
     days = ward.record(ward.observe(ward.admit(ward.people(size))))
