@@ -137,7 +137,7 @@ def test_a_damaged_file_is_named(tmp_path, ending):
 
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "a.csv").open("wb") as file:
-        file.truncate(reading.MOST_BYTES + 1)
+        file.truncate(reading.formats.MOST_BYTES + 1)
     with pytest.raises(ValueError, match="over 2,048 MiB"):
         audit(tmp_path / "a.csv")
 
