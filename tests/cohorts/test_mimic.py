@@ -13,12 +13,13 @@ from clinfair import cohorts, ledger
 from clinfair.cohorts.mimic_ed import GROUPS
 from clinfair.progress import BUILDING
 from clinfair.studies import admissions as study
+from clinfair_tools.batches import select
 from clinfair_tools.publishing import build, contents
 from clinfair_tools.publishing.execution import Results, execute
 from clinfair_tools.publishing.pages import Page, tags
 
 ROOT = Path(__file__).parents[2]
-CHAPTERS = contents.select(contents.chapters(ROOT), build.MIMIC_CHAPTERS)
+CHAPTERS = select(contents.chapters(ROOT), build.MIMIC_CHAPTERS, "chapter")
 SCHEMA = {
     "edstays": "subject_id hadm_id stay_id intime outtime gender race arrival_transport "
     "disposition",
@@ -207,7 +208,7 @@ def test_the_study_copes_with_blanks_and_no_true_risk(tmp_path):
     design = study.Design(scenarios=("intersectional",), population=4, generations=2)
     results = study.trial(visits, design, 0)
     assert "true_error" not in results and "truth" not in set(results.scenario)
-    assert results.ece.notna().all() and results.auroc.min() > 0.6
+    assert results.ece.notna().all() and results.auc.min() > 0.6
     assert set(results.group) == {*study.intersections(visits), "mean", "all"}
     X = study.predictors(visits)
     for name in design.models:  # a score owes nothing to the other rows being scored

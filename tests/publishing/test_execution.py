@@ -5,7 +5,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from clinfair import locations
-from clinfair_tools.publishing import BuildError, contents
+from clinfair_tools.publishing import BuildError
 from clinfair_tools.publishing.execution import Results, execute
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
@@ -47,14 +47,6 @@ def test_a_result_depends_on_the_notebook_package_data_and_profile(tmp_path, mon
     assert len(set(seen)) == 5
     write(tmp_path, "other.ipynb", "2")
     assert Results(tmp_path, "quick").path(chapter) == seen[-1]
-
-
-def test_chapters_are_chosen_by_number_or_name():
-    known = [Path("notebooks/a/02-odds.ipynb"), Path("notebooks/b/20-people.ipynb")]
-    assert contents.select(known, ["2"]) == known[:1]
-    assert contents.select(known, ["people", "odds"]) == known == contents.select(known, [])
-    with pytest.raises(BuildError, match="No chapter matches 'roc'"):
-        contents.select(known, ["roc"])
 
 
 def test_the_public_build_ignores_a_saved_folder_of_real_data(tmp_path):

@@ -6,10 +6,10 @@ from zipfile import ZipFile
 
 import nbformat
 from joblib import Parallel, delayed
-from rich.progress import track
 
 from clinfair.locations import SOURCES
 from clinfair_tools import files
+from clinfair_tools.batches import counted, select
 from clinfair_tools.course import masters
 from clinfair_tools.course.folder import ANSWER, EVERYBODY, Assignment, Course
 from clinfair_tools.course.roster import Student, read_roster
@@ -24,7 +24,7 @@ def assign(
     layout: Layout = Layout(),
 ) -> list[str]:
     """Make or extend a course in ``out``, and say what was done."""
-    chosen = _choose(source or SOURCES / "notebooks" / "assignments", only)
+    chosen = _choose(source or SOURCES / "notebooks" / "assignments", only or [])
     course = Course(out)
     course.enrol(read_roster(roster, layout) if roster else None)
     notes = [note for master in chosen for note in _add(course, master)]
@@ -41,7 +41,7 @@ def assign(
     # Starting a worker takes as long as making a few data sets.
     workers = Parallel(-1 if len(due) > 20 else 1, return_as="generator_unordered")
     jobs = workers(delayed(_hand_out)(course, *each) for each in due)
-    list(track(jobs, "Making data", len(due), transient=True))
+    list(counted(jobs, "Making data", len(due)))
     whose = f"{len(students)} students" if course.personal else "one shared set of data"
     return [
         *notes,
@@ -50,17 +50,11 @@ def assign(
     ]
 
 
-def _choose(source: Path, only: list[str] | None) -> list[Path]:
-    known = sorted(source.glob("*.ipynb"))
+def _choose(source: Path, only: list[str]) -> list[Path]:
+    known = sorted(path.relative_to(source) for path in source.glob("*.ipynb"))
     if not known:
         raise ValueError(f"There are no master notebooks in {source}.")
-    chosen = set() if only else set(known)
-    for name in only or []:
-        if not (matches := {master for master in known if name in master.stem}):
-            listed = ", ".join(master.stem for master in known)
-            raise ValueError(f"No assignment matches {name!r}. They are: {listed}.")
-        chosen |= matches
-    return sorted(chosen)
+    return [source / name for name in select(known, only, "assignment")]
 
 
 def _add(course: Course, master: Path) -> list[str]:

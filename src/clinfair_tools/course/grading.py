@@ -8,9 +8,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from joblib import cpu_count
-from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from clinfair_tools import files
+from clinfair_tools.batches import counted
 from clinfair_tools.course import gradebook, submissions
 from clinfair_tools.course.folder import EVERYBODY, Assignment, Course
 from clinfair_tools.course.gradebook import Entry
@@ -30,15 +30,11 @@ def grade(
         raise ValueError(f"There are no notebooks or zips in {download}.")
     entries = _identify(found, course)
     stop, pool = threading.Event(), ThreadPoolExecutor(jobs or cpu_count())
-    columns = SpinnerColumn(), "Grading", MofNCompleteColumn(), TimeElapsedColumn()
     try:
         running = [pool.submit(_graded, entry, course, limits, stop) for entry in entries]
-        with Progress(*columns, transient=True) as progress:
-            for done in progress.track(as_completed(running), len(running)):
-                print(
-                    f"{done.result().outcome.status:>14}  {done.result().submission.path!r}",
-                    flush=True,
-                )
+        for done in counted(as_completed(running), "Grading", len(running)):
+            entry = done.result()
+            print(f"{entry.outcome.status:>14}  {entry.submission.path!r}", flush=True)
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)

@@ -80,9 +80,8 @@ def find(download: Path) -> tuple[list[Submission], list[str]]:
 
 def _sort(found: Iterator[Submission | str]) -> tuple[list[Submission], list[str]]:
     listed = list(found)
-    return [x for x in listed if isinstance(x, Submission)], [
-        x for x in listed if isinstance(x, str)
-    ]
+    others = [each for each in listed if isinstance(each, str)]
+    return [each for each in listed if isinstance(each, Submission)], others
 
 
 def _open(name: str, size: int, read: Callable[[], bytes]) -> Iterator[Submission | str]:

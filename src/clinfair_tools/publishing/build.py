@@ -10,6 +10,7 @@ import nbformat
 from nbformat.v4 import new_markdown_cell, new_notebook
 
 from clinfair import cohorts
+from clinfair_tools.batches import select
 from clinfair_tools.publishing import contents, ledger_page, settings
 from clinfair_tools.publishing.contents import BuildError
 from clinfair_tools.publishing.execution import Results
@@ -22,7 +23,7 @@ def build_book(root: Path, profile: str, names: list[str]) -> Path:
     """Build the site, and return its folder. With names, other chapters are not rerun."""
     chapters = contents.chapters(root)
     results = Results(root, profile)
-    results.update(contents.select(chapters, names))
+    results.update(select(chapters, names, "chapter"))
     stage = _stage(root, chapters, results)
     site = _render(root, stage)
     for chapter in chapters:
@@ -35,7 +36,7 @@ def build_book(root: Path, profile: str, names: list[str]) -> Path:
 def build_mimic(root: Path, profile: str, names: list[str], folder: Path, definition: str) -> Path:
     """Build a private site from real visits, always afresh and wholly within _build/mimic."""
     chapters = contents.chapters(root)
-    chosen = contents.select(contents.select(chapters, MIMIC_CHAPTERS), names)
+    chosen = select(select(chapters, MIMIC_CHAPTERS, "chapter"), names, "chapter")
     folder = folder.expanduser().resolve()
     results = Results(root, profile, {"mimic_folder": str(folder), "mimic_definition": definition})
     if folder.is_relative_to(results.home.resolve()):

@@ -22,18 +22,3 @@ def chapters(root: Path) -> list[Path]:
         if not (root / chapter).is_file():
             raise BuildError(f"_toc.yml lists {chapter.as_posix()}, which does not exist.")
     return found
-
-
-def select(known: list[Path], names: list[str]) -> list[Path]:
-    """Pick chapters by number, path or part of a name. No names means all of them."""
-    chosen = set() if names else set(known)
-    for name in names:
-        if name.isdigit():
-            matches = {each for each in known if each.name.startswith(f"{int(name):02}-")}
-        else:
-            matches = {each for each in known if Path(name).as_posix() in each.as_posix()}
-        if not matches:
-            listed = "\n".join(f"  {each.stem}" for each in known)
-            raise BuildError(f"No chapter matches {name!r}. The chapters are:\n{listed}")
-        chosen |= matches
-    return [each for each in known if each in chosen]

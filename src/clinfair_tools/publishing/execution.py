@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import sys
 import textwrap
 import time
@@ -13,10 +14,11 @@ import nbformat
 import papermill
 from joblib import Parallel, delayed
 from nbclient.exceptions import DeadKernelError
-from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from clinfair import locations
 from clinfair.progress import BUILDING
+from clinfair_tools import files
+from clinfair_tools.batches import counted
 from clinfair_tools.publishing.contents import BuildError
 
 Mimic = dict[str, str] | None
@@ -50,14 +52,12 @@ class Results:
             for each in stale
         )
         failures = []
-        columns = SpinnerColumn(), "Running", MofNCompleteColumn(), TimeElapsedColumn()
         # Processes, because papermill changes the working folder of the process that calls it.
         workers = Parallel(n_jobs=-1, batch_size=1, return_as="generator_unordered")
-        with Progress(*columns, transient=True) as progress:
-            for chapter, seconds, failure in progress.track(workers(jobs), total=len(stale)):
-                outcome = "FAILED" if failure else "ran"
-                print(f"{outcome:>8} {chapter.as_posix()} ({seconds:.0f} s)", flush=True)
-                failures += [failure] if failure else []
+        for chapter, seconds, failure in counted(workers(jobs), "Running", len(stale)):
+            outcome = "FAILED" if failure else "ran"
+            print(f"{outcome:>8} {chapter.as_posix()} ({seconds:.0f} s)", flush=True)
+            failures += [failure] if failure else []
         if failures:
             raise BuildError("\n\n".join(failures))
 
@@ -70,12 +70,8 @@ def run(
         executed = execute(root / chapter, profile, mimic)
     except BuildError as error:
         return chapter, time.perf_counter() - start, f"{chapter.as_posix()}{error}"
-    result.parent.mkdir(parents=True, exist_ok=True)
-    for outdated in result.parent.iterdir():
-        outdated.unlink()
-    # Renaming is atomic, so an interrupted build leaves no half-written result.
-    nbformat.write(executed, result.with_suffix(".partial"))
-    result.with_suffix(".partial").replace(result)
+    shutil.rmtree(result.parent, ignore_errors=True)  # the chapter's outdated results
+    files.write(result, nbformat.writes(executed))
     return chapter, time.perf_counter() - start, None
 
 
