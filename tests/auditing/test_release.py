@@ -107,3 +107,16 @@ def test_another_threshold_never_rests_on_one_patient():
     result = clinfair.audit(table, outcome="event", score="risk", threshold=0.2, patient="who")
     tpr = Release(result, 10).at_thresholds("all", np.array([0.3, 0.6])).tpr
     assert tpr.isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("metric", "halved"),
+    [("auc", {"auc_margin": 0.025}), ("calibration_gap", {"calibration_margin": 0.01})],
+)
+def test_half_the_audit_s_margin_needs_four_times_the_rows(metric, halved):
+    table, asked = cohorts.screening({"A": 0.3}), {"score": "risk", "threshold": 0.3}
+    usual, strict = (
+        Release(clinfair.audit(table, outcome="event", **asked, **margin), 10).rows_needed(metric)
+        for margin in ({}, halved)
+    )
+    assert strict == pytest.approx(4 * usual)

@@ -63,9 +63,9 @@ class Release:
         whole = self.rates.query("attribute == @ALL and metric == @metric").iloc[0]
         rows = self.size(ALL, ALL)[1]
         rarer = min(whole.estimate, 1 - whole.estimate)
-        reach = {"auc": 0.05, "calibration_gap": 0.02}.get(
-            metric, -rarer * log(self._result.margin)
-        )
+        audit = self._result
+        own_margins = {"auc": audit.auc_margin, "calibration_gap": audit.calibration_margin}
+        reach = own_margins.get(metric, -rarer * log(audit.margin))
         if not reach > 0:
             return np.nan
         # An interval's width falls with the square root of the rows.

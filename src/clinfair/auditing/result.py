@@ -28,6 +28,8 @@ class Audit:
         notes: Remarks on the whole table, such as which groups lost rows.
         confidence: The level of the intervals.
         margin: The lowest ratio that counts as ``similar``.
+        auc_margin: The largest difference in AUC that does.
+        calibration_margin: The same, for ``calibration_gap``.
     """
 
     rates: pd.DataFrame
@@ -36,6 +38,8 @@ class Audit:
     notes: list[str]
     confidence: float
     margin: float
+    auc_margin: float
+    calibration_margin: float
     _evidence: pd.DataFrame = field(kw_only=True)
     _data: Predictions = field(kw_only=True)
     _groupings: dict[str, Grouping] = field(kw_only=True)

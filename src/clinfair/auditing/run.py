@@ -92,6 +92,8 @@ def audit(
         notes=notes,
         confidence=confidence,
         margin=margin,
+        auc_margin=auc_margin,
+        calibration_margin=calibration_margin,
         _evidence=tables.stack(gaps, tables.EVIDENCE_COLUMNS),
         _data=data,
         _groupings={each.attribute: each for each in divisions},
