@@ -53,7 +53,8 @@ def test_no_small_count_can_be_worked_out_from_the_published_rates(seed):
         "all",
         cells.fine.astype(str) + " × " + cells.sex.astype(str),
     )
-    event, flag = cells.event, cells.flagged
+    event, flag, n = (cells[name].to_numpy() for name in ("event", "flagged", "n"))
+    labels = {name: cells[name].astype(str).to_numpy() for name in rates.attribute.unique()}
     parts = {
         "tpr": (event & flag, event),
         "fpr": (~event & flag, ~event),
@@ -64,17 +65,15 @@ def test_no_small_count_can_be_worked_out_from_the_published_rates(seed):
     }
     known, totals, small = [], [], []
     for row in rates[rates.metric.isin(parts)].itertuples():
-        top, bottom = (
-            (cells[row.attribute].astype(str) == row.group) & part for part in parts[row.metric]
-        )
+        top, bottom = ((labels[row.attribute] == row.group) & part for part in parts[row.metric])
         if row.hidden:
-            small += [each for each in (top, bottom & ~top) if cells.n[each].sum() < 10]
+            small += [each for each in (top, bottom & ~top) if n[each].sum() < 10]
         else:
             assert min(row.numerator, row.denominator - row.numerator) >= 10
             known, totals = [*known, top, bottom], [*totals, row.numerator, row.denominator]
     assert small and len(known) > 12
-    for count in small:
-        assert -linprog(-count.to_numpy(float), A_eq=np.array(known, float), b_eq=totals).fun > 9.99
+    for count in np.unique(small, axis=0).astype(float):
+        assert -linprog(-count, A_eq=np.array(known, float), b_eq=totals).fun > 9.99
 
 
 def test_curves_use_rounded_counts_of_the_groups_shown():
@@ -120,3 +119,10 @@ def test_half_the_audit_s_margin_needs_four_times_the_rows(metric, halved):
         for margin in ({}, halved)
     )
     assert strict == pytest.approx(4 * usual)
+
+
+def test_an_empty_count_needs_only_one_other_to_cover_it():
+    sizes = {"A": 500, "B": 50, "C": 200, "D": 0}
+    counts = {name: {"tp": n, "fn": n, "fp": 30, "tn": 90} for name, n in sizes.items()}
+    shown = released(cohorts.from_counts(counts, attribute="group"), "group").groups.loc["group"]
+    assert shown.events.to_dict() == {"A": True, "B": False, "C": True, "D": False}

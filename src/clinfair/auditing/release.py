@@ -30,6 +30,7 @@ class Release:
         self._result, self.minimum = result, minimum
         self.rounding = max(1, minimum // 2)
         self._groupings = list(result._groupings.values())
+        self._sizes = result.rates.set_index(["attribute", "group", "metric"]).denominator
         self.groups = self._choose()
         hidden = ~self._shown(result.rates, "group")
         self.rates = result.rates.assign(hidden=hidden)
@@ -48,7 +49,7 @@ class Release:
 
     def size(self, attribute: str, group: str) -> tuple[str, float]:
         """Describe a group's number of rows, and give a number that tells no more than that."""
-        rows, events = (self._count(attribute, group, metric) for metric in ("prevalence", "tpr"))
+        rows, events = (int(self._sizes[attribute, group, each]) for each in ("prevalence", "tpr"))
         shown = self.groups.loc[(attribute, group)]
         if shown.all():
             return f"{rows:,}", rows
@@ -143,9 +144,6 @@ class Release:
             if self.groups.loc[(attribute, group)].all()
             for rows in [grouping.codes == code]
         ]
-
-    def _count(self, attribute: str, group: str, metric: str) -> int:
-        return int(self._result.rate(metric, attribute).denominator[group])
 
     def _round(self, counts: np.ndarray) -> np.ndarray:
         return self.rounding * np.round(counts / self.rounding)

@@ -11,6 +11,7 @@ import pandas as pd
 from clinfair.auditing.readable import NAMES
 from clinfair.auditing.release import Release
 from clinfair.groups import ALL
+from clinfair.progress import when_slow
 from clinfair_tools import files
 from clinfair_tools.reading import Layout
 from clinfair_tools.report import sections, summary
@@ -94,6 +95,7 @@ def _page(findings: Findings, release: Release, plan: Plan) -> tuple[str, str]:
     repeats = findings.patients < rows
     undecided = summary.undecided(planned, release)
     headline = _headline(planned, len(undecided))
+    attributes = release.rates.attribute.unique()
     page = TEMPLATES.get_template("report.html").render(
         plan=plan,
         findings=findings,
@@ -110,7 +112,7 @@ def _page(findings: Findings, release: Release, plan: Plan) -> tuple[str, str]:
         similar=summary.similar(planned),
         sections=[
             sections.section(release, explored, name, metrics, name not in [ALL, *plan.groups])
-            for name in release.rates.attribute.unique()
+            for name in when_slow(attributes, "Drawing", len(attributes))
         ],
         version=version("clinfair"),
         today=date.today(),
