@@ -58,7 +58,7 @@ def build(
 ) -> None:
     """Run the notebooks that have changed, then build the site in _build/html."""
     with _explained(extra="book"):
-        from clinfair_tools.publishing import build_book, build_mimic
+        from clinfair_tools.publishing.build import build_book, build_mimic
 
         what = Path.cwd(), profile.value, chapters or []
         site = build_mimic(*what, mimic, definition) if mimic else build_book(*what)

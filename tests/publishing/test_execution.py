@@ -5,7 +5,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from clinfair import locations
-from clinfair_tools.publishing import BuildError
+from clinfair_tools.publishing.contents import BuildError
 from clinfair_tools.publishing.execution import Results, execute
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
@@ -18,6 +18,7 @@ def write(root, name, *code):
     return Path(name)
 
 
+@pytest.mark.slow
 def test_failures_name_their_cells_and_good_results_are_kept(tmp_path, capsys):
     good = write(tmp_path, "good.ipynb", "print(profile)")
     bad = write(tmp_path, "bad.ipynb", "1", "from clinfair.page import check\ncheck(0, 'it holds')")
@@ -49,6 +50,7 @@ def test_a_result_depends_on_the_notebook_package_data_and_profile(tmp_path, mon
     assert Results(tmp_path, "quick").path(chapter) == seen[-1]
 
 
+@pytest.mark.slow
 def test_the_public_build_ignores_a_saved_folder_of_real_data(tmp_path):
     saved = new_code_cell("mimic_folder = 'mine'", metadata={"tags": ["parameters"]})
     cells = [saved, new_code_cell("print(mimic_folder)")]

@@ -5,7 +5,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from clinfair import ledger
-from clinfair_tools.publishing import BuildError, ledger_page
+from clinfair_tools.publishing import ledger_page
+from clinfair_tools.publishing.contents import BuildError
 from clinfair_tools.publishing.markup import to_myst
 from clinfair_tools.publishing.pages import Page
 

@@ -6,7 +6,8 @@ import pytest
 import yaml
 from nbformat.v4 import new_markdown_cell, new_notebook
 
-from clinfair_tools.publishing import BuildError, build, settings
+from clinfair_tools.publishing import build, settings
+from clinfair_tools.publishing.contents import BuildError
 
 ROOT = Path(__file__).parents[2]
 ADDRESS = "https://github.com/owner/book"

@@ -1,6 +1,4 @@
-"""Notebooks -> papermill -> ledger -> Jupyter Book -> site."""
+"""Notebooks -> papermill -> ledger -> Jupyter Book -> site.
 
-from clinfair_tools.publishing.build import build_book, build_mimic
-from clinfair_tools.publishing.contents import BuildError
-
-__all__ = ["BuildError", "build_book", "build_mimic"]
+This imports nothing, since Sphinx and each notebook's worker need only one of the modules.
+"""

@@ -91,7 +91,9 @@ def _render(root: Path, stage: Path, strict: bool = True) -> Path:
     for leftover in "html", ".doctrees", "jupyter_execute":
         shutil.rmtree(root / "_build" / leftover, ignore_errors=True)
     print("Building the site.", flush=True)
-    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    # Sphinx keeps nearly all that it makes, so looking for garbage only costs time.
+    script = "import gc; gc.disable(); from jupyter_book.cli.main import main; main()"
+    jupyter_book = [sys.executable, "-c", script]
     strictly = ["--warningiserror", "--nitpick", "--keep-going"] if strict else []
     done = subprocess.run(
         [*jupyter_book, "build", stage, "--path-output", root, "--quiet", *strictly],

@@ -1,6 +1,8 @@
 """Keep the site free of other hosts, and cite in the book's style. _config.yml loads this."""
 
+import shutil
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,8 @@ from sphinx.application import Sphinx
 from sphinxcontrib.bibtex.plugin import register_plugin
 from sphinxcontrib.bibtex.style.referencing import BracketStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
+
+from clinfair_tools import files
 
 
 @dataclass
@@ -39,9 +43,12 @@ def mend_bibliography(
 
 
 def write_vega(app: Sphinx, error: Exception | None) -> None:
+    """Bundling takes seconds, so keep the bundle beside the site for the next build."""
     if error is None and app.builder.format == "html":
-        bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
-        Path(app.outdir, "_static", "vega-bundle.js").write_text(bundle, encoding="utf-8")
+        kept = Path(app.outdir).with_name(f"vega-{version('vl-convert-python')}.js")
+        if not kept.exists():
+            files.write(kept, vl_convert.javascript_bundle())  # type: ignore[call-arg]
+        shutil.copy(kept, Path(app.outdir, "_static", "vega-bundle.js"))
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
