@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -85,27 +86,34 @@ def audit_one(design, seed, groups, identical):
     return result, pd.DataFrame(true_values(base_rates, aucs, threshold), names)
 
 
-def hits(design, seed, groups):
+def beside_truth(design, seed, groups):
+    """List each compared group's intervals, with the true values that they should hold."""
     result, truth = audit_one(design, seed, groups, identical=False)
-    rates = result.rates[(result.rates.attribute == "group") & (result.rates.group != "0")]
-    rates, gaps = rates.set_index(["group", "metric"]), result.gaps.set_index(["group", "metric"])
-    ours, theirs = truth.drop("0"), truth.loc["0"]
-    checks = {
-        "rate": (ours, rates.low, rates.high),
-        "difference": (ours - theirs, gaps.difference_low, gaps.difference_high),
-        "ratio": (ours / theirs, gaps.ratio_low, gaps.ratio_high),
-    }
-    found = {}
-    for kind, (true, low, high) in checks.items():
-        both = pd.DataFrame({"true": true.stack(), "low": low, "high": high}).dropna()
-        found[kind] = (both.low <= both.true) & (both.true <= both.high)
-    return pd.concat(found, names=["interval", "group", "metric"])
+    rates, gaps = (rows[rows.metric.isin(truth)] for rows in (result.rates, result.gaps))
+    rates = rates[(rates.attribute == "group") & (rates.group != "0")]
+    # Both tables now run through the groups, and through the metrics within each.
+    true = truth[rates.metric.unique()].to_numpy()
+    assert rates.metric.tolist() == gaps.metric.tolist()
+    ours, theirs = true[truth.index.get_indexer(rates.group.unique())], true[0]
+    with np.errstate(invalid="ignore"):  # the calibration gap has no ratio
+        checks = {
+            "rate": (ours, rates.low, rates.high),
+            "difference": (ours - theirs, gaps.difference_low, gaps.difference_high),
+            "ratio": (ours / theirs, gaps.ratio_low, gaps.ratio_high),
+        }
+    return [
+        (kind, *row)
+        for kind, (true, low, high) in checks.items()
+        for row in zip(rates.metric.tolist(), true.ravel(), low, high, strict=True)
+    ]
 
 
 def coverage(design, tables, groups=10, jobs=1):
     """The share of intervals that hold the true value, by kind of interval and metric."""
-    found = Parallel(jobs)(delayed(hits)(design, seed, groups) for seed in range(tables))
-    return pd.concat(found).groupby(["interval", "metric"]).mean()
+    found = Parallel(jobs)(delayed(beside_truth)(design, seed, groups) for seed in range(tables))
+    columns = ["interval", "metric", "true", "low", "high"]
+    rows = pd.DataFrame(chain(*found), columns=columns).dropna().set_index(["interval", "metric"])
+    return rows.true.between(rows.low, rows.high).groupby(["interval", "metric"]).mean()
 
 
 def accusations(design, seed):

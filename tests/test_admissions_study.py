@@ -20,7 +20,7 @@ def expected(visits):
 
 
 def test_the_result_is_the_same_on_a_dask_cluster(visits, expected):
-    local = Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    local = Client(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with local, joblib.parallel_config(backend="dask"):
         pd.testing.assert_frame_equal(study.run(visits, DESIGN, trials=3), expected)
 

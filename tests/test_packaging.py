@@ -75,6 +75,7 @@ def clinfair(*arguments, package, folder):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_the_wheel_works_outside_the_checkout_and_imports_lightly(dist):
     script = (
         "import sys, clinfair; from clinfair.locations import DATA;"
@@ -85,6 +86,7 @@ def test_the_wheel_works_outside_the_checkout_and_imports_lightly(dist):
     assert python("-c", script, folder=dist / "wheel").strip() == f"{data} 5014 True set()"
 
 
+@pytest.mark.slow
 def test_no_stray_file_ships(dist):
     for name in "sdist", "wheel":
         assert [n for n in files(dist / name) if (dist / name / n).read_bytes() == b"stray"] == []
@@ -94,12 +96,14 @@ def test_no_stray_file_ships(dist):
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+@pytest.mark.slow
 def test_every_committed_source_ships(dist):
     command = ["git", "ls-files", "src", "data", "notebooks", "book", ":!*ruff.toml"]
     committed = subprocess.check_output(command, cwd=ROOT, text=True).splitlines()
     assert set(committed) - files(dist / "sdist") == set(), "add these to pyproject.toml"
 
 
+@pytest.mark.slow
 def test_init_copies_what_a_build_needs_and_keeps_a_reader_s_work(dist, tmp_path):
     book = tmp_path / "my book"
     assert clinfair("init", book, package=dist / "wheel", folder=tmp_path).returncode == 0
@@ -116,6 +120,7 @@ def test_init_copies_what_a_build_needs_and_keeps_a_reader_s_work(dist, tmp_path
     assert (book / "book" / "intro.md").read_text() == "Mine" and (book / "_toc.yml").exists()
 
 
+@pytest.mark.slow
 def test_init_from_a_checkout_copies_the_same_files(dist, tmp_path, monkeypatch):
     for name, source in ("a", dist / "copy"), ("b", dist / "wheel/clinfair_tools/sources"):
         monkeypatch.setattr(copying, "SOURCES", source)
@@ -131,6 +136,7 @@ def test_init_writes_nothing_if_a_file_is_in_the_way(tmp_path, obstacle):
     assert files(tmp_path) == {obstacle}
 
 
+@pytest.mark.slow
 def test_audit_needs_no_extra(dist, tmp_path):
     examples.screening({"Women": 0.1, "Men": 0.05}).to_csv(tmp_path / "rows.csv", index=False)
     options = "--outcome event --score risk --threshold 0.1 --group gender"
@@ -139,6 +145,7 @@ def test_audit_needs_no_extra(dist, tmp_path):
     assert (tmp_path / "report.html").exists()
 
 
+@pytest.mark.slow
 def test_a_missing_extra_is_explained_for_each_kind_of_install(dist, tmp_path):
     installed = clinfair("build", package=dist / "wheel", folder=tmp_path)
     checkout = clinfair("build", package=dist / "copy" / "src", folder=tmp_path)

@@ -17,7 +17,6 @@ ROW = st.tuples(
 TABLES = st.lists(ROW, min_size=1, max_size=60).map(
     lambda rows: pd.DataFrame(rows, columns=["patient", "race", "gender", "event", "risk"])
 )
-seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 
 
 def run(table, **options):
@@ -25,19 +24,23 @@ def run(table, **options):
     return audit(table, threshold=0.5, groups=["race", "gender"], **named, **options)
 
 
-@seeded
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(TABLES)
-def test_row_order_changes_nothing(table):
-    untouched = table.copy()
-    first, second = run(table), run(table.sample(frac=1, random_state=0))
+def test_any_table(table):
+    untouched, result = table.copy(), run(table)
+    pd.testing.assert_frame_equal(table, untouched)
+    row_order_changes_nothing(table, result)
+    renaming_changes_no_number(table)
+    counts_add_up_and_intervals_hold_their_estimates(table, result)
+
+
+def row_order_changes_nothing(table, first):
+    second = run(table.sample(frac=1, random_state=0))
     pd.testing.assert_frame_equal(first.rates, second.rates, atol=1e-6)
     pd.testing.assert_frame_equal(first.gaps, second.gaps, atol=1e-6)
-    pd.testing.assert_frame_equal(table, untouched)
 
 
-@seeded
-@given(TABLES)
-def test_renaming_changes_no_number(table):
+def renaming_changes_no_number(table):
     names = {"F": "Z", "M": "Y"}
     renamed = table.assign(gender=table.gender.map(names), patient="id" + table.patient.astype(str))
     reference = table.gender[0]
@@ -54,10 +57,7 @@ def test_renaming_changes_no_number(table):
         pd.testing.assert_frame_equal(before, after, atol=1e-6)
 
 
-@seeded
-@given(TABLES)
-def test_counts_add_up_and_intervals_hold_their_estimates(table):
-    result = run(table)
+def counts_add_up_and_intervals_hold_their_estimates(table, result):
     counted = result.rates[result.rates.metric.isin(["prevalence", "tpr", "fpr", "ppv", "npv"])]
     totals = counted.groupby(["metric", "attribute"])[["numerator", "denominator"]].sum()
     assert (totals.groupby("metric").nunique() == 1).all(axis=None)

@@ -5,7 +5,6 @@ import sys
 from xml.etree import ElementTree
 
 import pandas as pd
-import pytest
 from typer.testing import CliRunner
 
 from clinfair import cohorts
@@ -121,10 +120,10 @@ def test_a_message_names_the_command_s_own_option(tmp_path, clean):
     assert code == 1 and "name one with --event" in output
 
 
-@pytest.mark.parametrize("command", ["audit", "assign", "grade"])
-def test_help_loads_nothing_heavy(command):
+def test_help_loads_nothing_heavy():
     script = (
         "import sys; from clinfair_tools.cli import app;"
-        f"app(['{command}', '--help'], standalone_mode=False); assert 'numpy' not in sys.modules"
+        "[app([each, '--help'], standalone_mode=False) for each in ['audit', 'assign', 'grade']];"
+        "assert 'numpy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
