@@ -12,6 +12,11 @@ MISSING = "(missing)"
 CROSS = " × "
 MAX_LEVELS = 200
 MAX_INTERSECTIONS = 2_000
+SHORT_NAMES = {
+    "American Indian or Alaska Native": "AI/AN",
+    "Black or African American": "Black",
+    "Hispanic or Latino": "Hispanic",
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,11 @@ def label(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)  # one blank makes pandas read the codes 1, 2 as 1.0, 2.0
     return str(value).strip() or MISSING
+
+
+def short(group: str) -> str:
+    """Abbreviate the census names that are too long for an axis or a table."""
+    return CROSS.join(SHORT_NAMES.get(part, part) for part in group.split(CROSS))
 
 
 def everybody(rows: int) -> Grouping:

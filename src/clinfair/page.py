@@ -1,17 +1,22 @@
-"""Put a sentence, figure, explorable or claim on the page, in JupyterLab and on the site alike."""
+"""Put a sentence, table, figure or claim on the page, in JupyterLab and on the site alike."""
 
 import base64
 import inspect
 import io
 import os
+import re
+from collections.abc import Mapping
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
+import pandas as pd
 from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from clinfair.auditing import readable
 from clinfair.progress import BUILDING
 
 if TYPE_CHECKING:
@@ -21,6 +26,8 @@ if TYPE_CHECKING:
 VEGA_LITE = "application/vnd.vegalite.v5+json"
 DOTS_PER_INCH = 200
 SHOWN_PIXELS_PER_INCH = 105
+# A hyphen that opens a number. Code and formulas match first, and are left alone.
+MINUS = re.compile(r"(`[^`]*`|\$[^$]*\$)|(?<![^\s(])-(?=\d)")
 
 
 def say(text: str) -> None:
@@ -48,6 +55,21 @@ def show(drawing: Figure | Axes, *, caption: str, alt: str) -> None:
     _captioned("image/png", base64.b64encode(image.getvalue()).decode(), caption, alt, width=width)
 
 
+def show_table(
+    rows: pd.DataFrame | pd.Series, caption: str, style: str | Mapping[str, str] = ".2f"
+) -> None:
+    """Show a table, under a caption that says what its numbers are and where they come from.
+
+    Args:
+        rows: Labels such as ``tpr`` and ``true_risk`` are written out as TPR and True risk.
+        caption: Plain text.
+        style: A format for the fractional columns, such as ``".1%"``, or one for each by name.
+    """
+    caption, table = " ".join(caption.split()), readable.for_reading(pd.DataFrame(rows), style)
+    html = f'<p class="table-caption">{escape(caption)}</p>{table.to_html(border=0)}'
+    display({"text/html": html, "text/plain": f"{caption}\n{table.to_string()}"}, raw=True)
+
+
 def explore(chart: "TopLevelMixin", *, caption: str, alt: str) -> None:
     """Show an Altair chart with controls. Its data are published, so pass no patient's row."""
     import altair
@@ -64,7 +86,7 @@ def attach(path: Path, label: str) -> None:
 
 
 def _captioned(mime: str, content: object, caption: str, alt: str, **settings: int) -> None:
-    caption, alt = " ".join(caption.split()), " ".join(alt.split())
+    caption, alt = (_minus_signs(" ".join(text.split())) for text in (caption, alt))
     if not (caption and alt):
         raise ValueError("A figure needs both a caption and alt text.")
     about = {"role": "figure", "caption": caption, "alt": alt}
@@ -75,6 +97,10 @@ def _captioned(mime: str, content: object, caption: str, alt: str, **settings: i
 
 
 def _markdown(text: str, role: str) -> None:
-    text = inspect.cleandoc(text)
+    text = _minus_signs(inspect.cleandoc(text))
     bundle = {"text/markdown": text, "text/plain": text}
     display(bundle, raw=True, metadata={"clinfair": {"role": role}})
+
+
+def _minus_signs(text: str) -> str:
+    return MINUS.sub(lambda found: found[1] or "−", text)

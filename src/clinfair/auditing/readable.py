@@ -1,7 +1,12 @@
-"""Write an audit's numbers out for people to read."""
+"""Write numbers out for people to read."""
+
+import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+
+from clinfair.groups import ALL, short
 
 NAMES = {
     "prevalence": "Base rate",
@@ -20,6 +25,41 @@ NAMES = {
 }
 COUNTED = {"prevalence", "flag_rate", "tpr", "fnr", "fpr", "ppv", "npv"}
 PERCENTAGES = COUNTED | {"mean_risk", "calibration_gap"}
+WORDS = NAMES | {
+    ALL: "Everybody",
+    "race_ethnicity": "Race or ethnicity",
+    "dasa": "DASA",
+    "bmi": "BMI",
+    "adult": "Adults",
+    "paediatric": "Children",
+}
+
+
+def for_reading(table: pd.DataFrame, style: str | Mapping[str, str]) -> pd.DataFrame:
+    """Turn a table's labels into words, and its numbers into text."""
+
+    def written(column: pd.Series) -> pd.Series:
+        if column.dtype.kind not in "iuf":
+            return column
+        usual = style if isinstance(style, str) else ".2f"
+        spec = ",.0f" if column.dtype.kind != "f" else usual
+        spec = spec if isinstance(style, str) else style.get(column.name, spec)  # type: ignore[arg-type]
+        spec = re.sub(r"^\+?", r"\g<0>z", spec)  # so that nothing rounds to minus zero
+        text = column.map(lambda value: format(value, spec).replace("-", "−"))
+        return text.where(column.notna(), "undefined")
+
+    corner = table.index.name or table.columns.name
+    table = table.apply(written).rename(index=_in_words, columns=_in_words)
+    table.index.names = [None] * table.index.nlevels
+    table.columns.names = [None] * (table.columns.nlevels - 1) + [_in_words(corner)]
+    return table
+
+
+def _in_words(label: object) -> object:
+    if not isinstance(label, str):
+        return label
+    words = WORDS.get(label, short(label).replace("_", " "))
+    return words[0].upper() + words[1:] if words[:1].isascii() and words else words
 
 
 def with_interval(

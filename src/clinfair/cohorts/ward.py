@@ -164,6 +164,5 @@ def _look_up(by_level: pd.Series, column: pd.Series) -> np.ndarray:
 
 def _repeat(table: pd.DataFrame, times: np.ndarray, counter: str) -> pd.DataFrame:
     rows = table.loc[table.index.repeat(times)]
-    return rows.assign(**{counter: rows.groupby(level=0).cumcount().to_numpy() + 1}).reset_index(
-        drop=True
-    )
+    rows[counter] = rows.groupby(level=0).cumcount().to_numpy() + 1
+    return rows.reset_index(drop=True)

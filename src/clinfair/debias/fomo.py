@@ -132,9 +132,8 @@ class Fomo(ClassifierMixin, BaseEstimator):
                 if len(levels) == 2:  # one column describes a binary attribute
                     terms = [group for group in terms if group != levels[0]]
         everybody: protected.Group = {}
-        return protected.membership([everybody, *terms], cells).T, protected.membership(
-            judged, cells
-        )
+        encoding = protected.membership([everybody, *terms], cells).T
+        return encoding, protected.membership(judged, cells)
 
     def _search(
         self, evaluate: Callable[[np.ndarray], np.ndarray], genes: int

@@ -1,12 +1,35 @@
-"""Draw results in the book's one style. Each function takes an optional Axes, and returns it."""
+"""Draw results in the book's one style. Each function takes an optional Axes, and returns it.
+
+A group of people takes its colour from :func:`colours`. Anything else, such as a method or a
+model, takes ``MAIN``, ``ACCENT`` or another of ``SERIES``.
+"""
 
 from clinfair.plots.audits import beside_published, calibration, gaps, mark_published, rates, roc
+from clinfair.plots.experiments import ranges, repeats
 from clinfair.plots.people import crowd
-from clinfair.plots.style import GREY, INK, colours, percent, short, use_style
+from clinfair.plots.style import (
+    ACCENT,
+    BAND,
+    GREY,
+    INK,
+    MAIN,
+    PALE,
+    SERIES,
+    WIDTH,
+    colours,
+    percent,
+    use_style,
+)
 
 __all__ = [
+    "ACCENT",
+    "BAND",
     "GREY",
     "INK",
+    "MAIN",
+    "PALE",
+    "SERIES",
+    "WIDTH",
     "beside_published",
     "calibration",
     "colours",
@@ -14,8 +37,9 @@ __all__ = [
     "gaps",
     "mark_published",
     "percent",
+    "ranges",
     "rates",
+    "repeats",
     "roc",
-    "short",
     "use_style",
 ]

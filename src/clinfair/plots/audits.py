@@ -10,9 +10,18 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 from clinfair.auditing import Audit
 from clinfair.auditing.readable import COUNTED, NAMES, PERCENTAGES
 from clinfair.groups import ALL
-from clinfair.plots.style import DASHES, GREY, INK, MARKERS, axes_or_new, colours, literal, percent
-
-BAND = "#e9e9e9"
+from clinfair.plots.style import (
+    BAND,
+    DASHES,
+    GREY,
+    INK,
+    MARKERS,
+    axes_or_new,
+    colours,
+    label_rows,
+    literal,
+    percent,
+)
 
 
 def rates(
@@ -61,7 +70,7 @@ def gaps(
     reference = literal(rows.reference.iloc[0])
     if ratio:
         ax = _ratio_dots(limits, result.margin, ax)
-        ax.set_xlabel(f"{NAMES[metric]}, as a ratio to {reference} (log scale)")
+        ax.set_xlabel(f"{NAMES[metric]} ÷ {reference} (log scale)")
     else:
         in_points = metric in PERCENTAGES
         ax = _dots(limits[["estimate", "low", "high"]] * (100 if in_points else 1), ax)
@@ -145,10 +154,7 @@ def _dots(rows: pd.DataFrame, ax: Axes | None, colour: str | None = None) -> Axe
         ax.text(
             0.02, place, "undefined", color=GREY, va="center", transform=ax.get_yaxis_transform()
         )
-    ax.set_yticks(places, [literal(group) for group in rows.index])
-    ax.set_ylim(len(rows) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
+    label_rows(ax, rows.index)
     return ax
 
 
@@ -175,7 +181,7 @@ def _margin_notes(ax: Axes, notes: list[str]) -> None:
 
 
 def _square(ax: Axes | None, across: str, up: str, top: float) -> Axes:
-    ax = axes_or_new(ax, height=4.8)
+    ax = axes_or_new(ax, height=4.6)
     ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1.2)
     ax.set(xlabel=across, ylabel=up, xlim=(0, top), ylim=(0, top * 1.01))
     percent(ax.xaxis, ax.yaxis)

@@ -8,10 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter
 
-from clinfair.groups import ALL, CROSS, MISSING
+from clinfair.groups import ALL, CROSS, MISSING, short
 
-INK, GREY, PALE = "#222222", "#767676", "#c9c9c9"
-WIDTH = 6.0  # inches: any wider, and the lettering is too small on a phone
+INK, GREY, PALE, BAND = "#222222", "#767676", "#c9c9c9", "#e9e9e9"
+WIDTH = 5.4  # inches: any wider, and the lettering is too small on a phone
+# For methods, models and policies, so that none is mistaken for a group of people.
+SERIES = ["#34495E", "#EE6677", "#228833", "#C4A000", "#9381DE"]
+MAIN, ACCENT = SERIES[:2]
 # From Okabe and Ito's and Paul Tol's palettes, which stay distinct in colour blindness.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#332288", "#56B4E9", "#999933"]
 MARKERS = "os^DvPX*"
@@ -36,11 +39,6 @@ GROUP_COLOURS = {
     "Hispanic": PALETTE[4],
     "Mixed": PALETTE[7],
 }
-SHORT_NAMES = {
-    "American Indian or Alaska Native": "AI/AN",
-    "Black or African American": "Black",
-    "Hispanic or Latino": "Hispanic",
-}
 
 
 def use_style() -> None:
@@ -55,9 +53,11 @@ def use_style() -> None:
         "axes.titlelocation": "left",
         "axes.titleweight": "bold",
         "legend.frameon": False,
+        "legend.columnspacing": 1,
+        "legend.handletextpad": 0.4,
         "lines.linewidth": 2,
     }
-    sns.set_theme(style="ticks", palette=PALETTE, font="DejaVu Sans", rc=settings)
+    sns.set_theme(style="ticks", palette=SERIES, font="DejaVu Sans", rc=settings)
 
 
 def colours(groups: Iterable[str]) -> dict[str, str]:
@@ -81,9 +81,13 @@ def axes_or_new(ax: Axes | None, height: float) -> Axes:
     return ax or plt.subplots(figsize=(WIDTH, height), layout="constrained")[1]
 
 
-def short(group: str) -> str:
-    """Abbreviate the census names that are too long for an axis."""
-    return CROSS.join(SHORT_NAMES.get(part, part) for part in group.split(CROSS))
+def label_rows(ax: Axes, labels: Iterable[str]) -> None:
+    """Name a dot chart's rows, from the top down."""
+    names = [literal(str(label)) for label in labels]
+    ax.set_yticks(range(len(names)), names)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
 
 
 def literal(label: str) -> str:

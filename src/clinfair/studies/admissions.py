@@ -113,15 +113,12 @@ def measure(
     Returns:
         ``ece``; with a flag above ``threshold``, ``fnr``, ``fpr`` and ``missed_share``, which is
         false negatives over all visits; ``true_error``, the mean distance from the true risk, if
-        the cohort has one; and for ``all``, ``auroc`` and ``auprc``.
+        the cohort has one; and for ``all``, ``auc`` and ``pr_auc``.
     """
     cells = protected.cells(test, list(attributes(test)))
     order = score.argsort()
-    score, cell, event = (
-        score[order].astype(float),
-        cells.codes[order],
-        test.admitted.to_numpy()[order] == 1,
-    )
+    score, cell = score[order].astype(float), cells.codes[order]
+    event = test.admitted.to_numpy()[order] == 1
     by_cell, pooled = (
         Calibration(score, event, Clusters(codes, np.arange(len(cell))), BINS).ece()
         for codes in (cell, np.zeros_like(cell))
@@ -140,8 +137,8 @@ def measure(
     overall["ece"] = pooled.item()
     if ranking:
         overall |= {
-            "auroc": roc_auc_score(event, score),
-            "auprc": average_precision_score(event, score),
+            "auc": roc_auc_score(event, score),
+            "pr_auc": average_precision_score(event, score),
         }
     return pd.concat(
         [table, pd.DataFrame([table.mean().to_dict(), overall], ["mean", "all"])]

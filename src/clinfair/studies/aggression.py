@@ -40,6 +40,11 @@ def encoder(train: pd.DataFrame) -> ColumnTransformer:
     ).fit(train)
 
 
+def inputs(days: pd.DataFrame, predictors: list[str] = WARD_PREDICTORS) -> pd.DataFrame:
+    """Give each answer a column of ones and zeros. An unanswered question is zero in them all."""
+    return pd.get_dummies(days[predictors], dtype="float32")
+
+
 def forest(seed: int = 0, settings: pd.DataFrame | None = None) -> RandomForestClassifier:
     """Make the unfitted forest. Only its number of trees is published."""
     chosen = assumptions.values("aggression", settings)["forest"]

@@ -8,16 +8,15 @@ from matplotlib.ticker import NullLocator, StrMethodFormatter
 from nbformat import NotebookNode
 
 from clinfair import ledger, plots
-from clinfair.plots.style import PALETTE, WIDTH
 from clinfair_tools.publishing.contents import BuildError
 from clinfair_tools.publishing.markup import directive
 
 COLUMNS = [*ledger.COLUMNS, "chapter"]
 BASIS_COLOURS = {
-    "recomputed": PALETTE[0],
+    "recomputed": plots.MAIN,
     "fitted": plots.GREY,
-    "informed": PALETTE[2],
-    "predicted": PALETTE[1],
+    "informed": plots.SERIES[2],
+    "predicted": plots.ACCENT,
 }
 
 
@@ -102,7 +101,7 @@ def _table(table: pd.DataFrame) -> str:
 
 def _draw(rows: pd.DataFrame) -> Figure:
     plots.use_style()
-    figure = Figure(figsize=(WIDTH, 4.4))
+    figure = Figure(figsize=(plots.WIDTH, 4.4))
     ax = figure.subplots()
     ends = rows.published.min() / 1.5, rows.published.max() * 1.5
     ax.plot(ends, ends, color=plots.GREY, linestyle=":", linewidth=1.2)
