@@ -1,8 +1,10 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 
 from clinfair import audit, cohorts, plots
+from clinfair.plots.style import GROUP_COLOURS, PALETTE
 
 plt.switch_backend("agg")
 
@@ -46,3 +48,18 @@ def test_a_group_keeps_its_colour():
     mixed = plots.colours(["New", "White", "Men", "White × Men"])
     assert mixed["Men"] == plots.colours(["Men"])["Men"]
     assert mixed["White × Men"] == mixed["White"] != mixed["New"]
+
+
+def test_no_method_has_a_group_s_colour():
+    assert not set(plots.SERIES) & {*GROUP_COLOURS.values(), *PALETTE}
+
+
+def test_repeats_and_ranges_draw_each_number_in_its_row():
+    ax = plots.repeats(pd.DataFrame({"A": [1, 3], "B": [5, 9]}), reference=0)
+    assert ax.lines[-1].get_xydata().tolist() == [[2, 0], [7, 1]]
+    first = pd.DataFrame({"mean": [1, 2], "low": [0, 1], "high": [2, 4]}, ["A", "B"])
+    ax = plots.ranges({"First": first, "Reversed": 10 * first[::-1]})
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["A", "B"]
+    assert ax.lines[1].get_xdata().tolist() == [10, 20]
+    assert [line[:, 0].tolist() for line in ax.collections[1].get_segments()] == [[0, 20], [10, 40]]
+    plt.close("all")

@@ -72,6 +72,20 @@ def test_every_result_of_the_admissions_study_has_a_row():
     assert "fitted" not in set(rows.basis[results.index[results.metric.isin(["ece", "fnr"])]])
 
 
+def test_the_ledger_page_s_summary_follows_from_its_rows():
+    rows = pd.read_csv(ROOT / "_build" / "ledger.csv", index_col="id")
+    ward = rows.filter(regex="^camh", axis=0)
+    assert set(ward.query("basis == 'predicted' and low.notna()").verdict) == {"agrees"}
+    assert (ward.query("basis == 'fitted'").verdict == "agrees").mean() > 0.9
+    findings = {
+        "camh.finding.men_lower_tpr": "disagrees",
+        "camh.finding.black_low_tpr": "disagrees",
+        "both.finding.intersectional_lowest_fnr": "agrees",
+        "both.finding.intersectional_lowest_ece": "disagrees",
+    }
+    assert rows.verdict[list(findings)].to_dict() == findings
+
+
 def test_every_link_leads_somewhere_within_the_site_or_to_the_web():
     site = ROOT / "_build" / "html"
     paths = [*site.glob("book/**/*.html"), *site.glob("notebooks/**/*.html")]
