@@ -154,6 +154,22 @@ def test_an_implausible_value_is_missing_and_its_visit_stays(tables, tmp_path):
     assert visits.temperature.loc[[3, 4]].tolist() == [40, 37]
 
 
+@pytest.mark.parametrize("definition", ["corrected", "authors"])
+def test_case_and_stray_spaces_change_nothing(tables, tmp_path, definition):
+    expected = cohorts.mimic(write(tmp_path, tables, ".csv"), definition)
+    for table in tables.values():
+        for name in table.select_dtypes("str"):
+            table[name] = " " + table[name].str.title().str.replace(" ", "\u00a0 ") + " "
+    write(tmp_path, tables, ".csv")
+    pd.testing.assert_frame_equal(cohorts.mimic(tmp_path, definition), expected)
+
+
+def test_a_column_with_decimal_commas_is_refused(tables, tmp_path):
+    tables["triage"]["temperature"] = "98,6"
+    with pytest.raises(ValueError, match="'temperature' are not numbers"):
+        cohorts.mimic(write(tmp_path, tables))
+
+
 def test_the_complaint_follows_acuity_and_never_the_outcome(tables, tmp_path):
     tables["triage"]["acuity"] = [1, 1, 3, 3, 3, 3, 4, 4, 4, 4]  # a mean of 3
     listed = ["Chest", "chest", "Toe, CHEST", "___", None, "Ear", "toe", "toe", "toe", "toe"]

@@ -109,7 +109,13 @@ def _look_up(table: pd.DataFrame, keys: pd.Series) -> pd.DataFrame:
 
 
 def _number(text: pd.Series) -> pd.Series:
-    return pd.to_numeric(text, errors="coerce").astype(float)
+    """A stray entry becomes missing, but a column in another notation must not vanish unseen."""
+    numbers = pd.to_numeric(text, errors="coerce").astype(float)
+    if numbers.count() < text.count() / 2:
+        raise ValueError(
+            f"Most values of {text.name!r} are not numbers. Use version 2.2, unedited."
+        )
+    return numbers
 
 
 def _labelled(recorded: pd.Series, labels: dict[str, str]) -> pd.Series:

@@ -60,6 +60,8 @@ def _table(path: Path, columns: list[str]) -> pd.DataFrame:
             fault = "more than one" if name in headings else "no"
             raise ValueError(f"{path} has {fault} column {name!r}. Use version 2.2, unedited.")
     table = text.set_axis(headings, axis=1)[1:][columns]
+    words = [name for name in columns if not name.endswith("_id")]
+    table[words] = table[words].apply(_tidy)
     for name in table.filter(like="_id"):
         numbers = pd.to_numeric(table[name], errors="coerce").astype(float)
         may_be_blank = name == "hadm_id" and name != columns[0]
@@ -69,3 +71,9 @@ def _table(path: Path, columns: list[str]) -> pd.DataFrame:
     if repeats := table[columns[0]].duplicated().sum():
         raise ValueError(f"{path} repeats an earlier {columns[0]!r} in {repeats:,} of its rows.")
     return table.set_index(columns[0])
+
+
+def _tidy(text: pd.Series) -> pd.Series:
+    """Write values as MIMIC writes its codes, so that "Admitted " is not taken for a discharge."""
+    plain = text.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.strip().str.upper()
+    return plain.mask(plain == "")
