@@ -2,6 +2,7 @@
 
 from math import ceil, floor, log10
 
+import numpy as np
 import pandas as pd
 
 from clinfair.auditing.readable import NAMES
@@ -70,11 +71,12 @@ def undecided(gaps: pd.DataFrame, release: Release) -> pd.DataFrame:
     open_gaps = gaps[gaps.verdict == "undecided"]
     for (attribute, group), rows in open_gaps.groupby(["attribute", "group"], sort=False):
         described, size = release.size(attribute, group)
-        lacking = rows.metric.map(needed).max(skipna=False) - size
+        metrics = rows.metric.tolist()
+        lacking = np.max([needed[metric] for metric in metrics]) - size
         lines.append(
             (
                 f"{group} ({attribute})",
-                ", ".join(rows.metric.map(NAMES)),
+                ", ".join(NAMES[metric] for metric in metrics),
                 described,
                 _more(lacking, size > 0),
             )
