@@ -105,6 +105,13 @@ def test_every_link_leads_somewhere_within_the_site_or_to_the_web():
     assert len(pages) > len(CHAPTERS) and broken == []
 
 
+@pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
+def test_every_captioned_table_reaches_the_site(chapter):
+    page = (ROOT / "_build" / "html" / chapter.with_suffix(".html")).read_text("utf-8")
+    asked_for = (ROOT / chapter).read_text("utf-8").count("show_table(")
+    assert page.count('<p class="table-caption">') == asked_for > 0
+
+
 def test_a_downloaded_notebook_runs():
     executed = execute(ROOT / "_build" / "html" / "_sources" / CHAPTERS[0], "quick")
     assert any(

@@ -37,22 +37,25 @@ WORDS = NAMES | {
 
 def for_reading(table: pd.DataFrame, style: str | Mapping[str, str]) -> pd.DataFrame:
     """Turn a table's labels into words, and its numbers into text."""
-
-    def written(column: pd.Series) -> pd.Series:
-        if column.dtype.kind not in "iuf":
-            return column
-        usual = style if isinstance(style, str) else ".2f"
-        spec = ",.0f" if column.dtype.kind != "f" else usual
-        spec = spec if isinstance(style, str) else style.get(column.name, spec)  # type: ignore[arg-type]
-        spec = re.sub(r"^\+?", r"\g<0>z", spec)  # so that nothing rounds to minus zero
-        text = column.map(lambda value: format(value, spec).replace("-", "−"))
-        return text.where(column.notna(), "undefined")
-
+    styles = dict.fromkeys(table.select_dtypes("integer"), ",.0f")
+    styles |= dict.fromkeys(
+        table.select_dtypes("floating"), style if isinstance(style, str) else ".2f"
+    )
+    styles |= {} if isinstance(style, str) else style
     corner = table.index.name or table.columns.name
-    table = table.apply(written).rename(index=_in_words, columns=_in_words)
+    table = table.apply(lambda column: _as_text(column, styles.get(column.name)))
+    table = table.rename(index=_in_words, columns=_in_words)
     table.index.names = [None] * table.index.nlevels
     table.columns.names = [None] * (table.columns.nlevels - 1) + [_in_words(corner)]
     return table
+
+
+def _as_text(column: pd.Series, style: str | None) -> pd.Series:
+    if style is None:
+        return column
+    style = re.sub(r"^\+?", r"\g<0>z", style)  # so that nothing rounds to minus zero
+    text = column.map(lambda value: format(value, style).replace("-", "−"))
+    return text.where(column.notna(), "undefined")
 
 
 def _in_words(label: object) -> object:

@@ -18,6 +18,7 @@ from clinfair.plots.style import (
     MARKERS,
     axes_or_new,
     colours,
+    in_points,
     label_rows,
     literal,
     percent,
@@ -44,7 +45,7 @@ def rates(
             ax, [f"{row.numerator:,.0f}/{row.denominator:,.0f}" for row in rows.itertuples()]
         )
     if metric == "calibration_gap":
-        ax.xaxis.set_major_formatter(lambda gap, _: f"{round(100 * gap, 6):zg}".replace("-", "−"))
+        ax.xaxis.set_major_formatter(lambda gap, _: in_points(gap))
     elif metric in PERCENTAGES:
         percent(ax.xaxis)
     if metric in COUNTED | {"mean_risk", "ece"}:
@@ -72,9 +73,9 @@ def gaps(
         ax = _ratio_dots(limits, result.margin, ax)
         ax.set_xlabel(f"{NAMES[metric]} ÷ {reference} (log scale)")
     else:
-        in_points = metric in PERCENTAGES
-        ax = _dots(limits[["estimate", "low", "high"]] * (100 if in_points else 1), ax)
-        ax.set_xlabel(f"{NAMES[metric]}, minus {reference}" + " (points)" * in_points)
+        as_points = metric in PERCENTAGES
+        ax = _dots(limits[["estimate", "low", "high"]] * (100 if as_points else 1), ax)
+        ax.set_xlabel(f"{NAMES[metric]}, minus {reference}" + " (points)" * as_points)
     ax.axvline(int(ratio), color=GREY, linestyle=":", linewidth=1.2, zorder=1)
     _margin_notes(ax, rows.verdict.tolist())
     return ax
@@ -155,6 +156,7 @@ def _dots(rows: pd.DataFrame, ax: Axes | None, colour: str | None = None) -> Axe
             0.02, place, "undefined", color=GREY, va="center", transform=ax.get_yaxis_transform()
         )
     label_rows(ax, rows.index)
+    ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     return ax
 
 

@@ -6,7 +6,6 @@ from itertools import cycle
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter
 
 from clinfair.groups import ALL, CROSS, MISSING, short
 
@@ -48,6 +47,8 @@ def use_style() -> None:
     settings = {
         "figure.figsize": (WIDTH, 3.6),
         "figure.constrained_layout.use": True,
+        "figure.constrained_layout.w_pad": 0.08,
+        "figure.constrained_layout.h_pad": 0.07,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlelocation": "left",
@@ -74,7 +75,11 @@ def colours(groups: Iterable[str]) -> dict[str, str]:
 def percent(*axes: Axis) -> None:
     """Label these axes, such as ``ax.xaxis``, in per cent."""
     for axis in axes:
-        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
+        axis.set_major_formatter(lambda share, _: f"{in_points(share)}%")
+
+
+def in_points(share: float) -> str:
+    return f"{round(100 * share, 6):zg}".replace("-", "−")
 
 
 def axes_or_new(ax: Axes | None, height: float) -> Axes:
@@ -86,7 +91,7 @@ def label_rows(ax: Axes, labels: Iterable[str]) -> None:
     names = [literal(str(label)) for label in labels]
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
+    ax.tick_params(axis="y", length=0, pad=7)
     ax.spines["left"].set_visible(False)
 
 

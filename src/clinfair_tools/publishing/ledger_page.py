@@ -1,5 +1,6 @@
 """Collect the chapters' ledger rows into a file, and into the ledger page's tables and pictures."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,12 @@ from clinfair_tools.publishing.contents import BuildError
 from clinfair_tools.publishing.markup import directive
 
 COLUMNS = [*ledger.COLUMNS, "chapter"]
+LISTS = {
+    "disagrees": "Rows that disagree",
+    "agrees": "Rows that agree",
+    "not checkable": "Rows that we cannot check",
+}
+ABBREVIATIONS = re.compile(r"\b(?:tpr|fpr|fnr|ppv|ece|f1|ci|p|auc|pr-auc)\b")
 BASIS_COLOURS = {
     "recomputed": plots.MAIN,
     "fitted": plots.GREY,
@@ -47,7 +54,7 @@ def write(rows: pd.DataFrame, folder: Path) -> None:
 
 
 def _section(work: str, rows: pd.DataFrame, folder: Path) -> str:
-    counts = pd.crosstab(rows.basis.fillna("none"), rows.verdict)
+    counts = pd.crosstab(rows.basis.fillna("(none)"), rows.verdict)
     parts = [f"## {work}", _table(counts.reset_index().rename(columns=str.capitalize))]
     drawn = rows[rows.ours.notna() & rows.finding.isna()]
     simulated = drawn.low.notna().any()
@@ -63,16 +70,20 @@ def _section(work: str, rows: pd.DataFrame, folder: Path) -> str:
             caption += f" Another {elsewhere} rows, listed below but not drawn, disagree."
         alt = f"Our values against the published ones, on log scales. {finding}"
         parts.append(directive("figure", picture.name, caption, alt=alt, width="560px"))
-    listing = pd.DataFrame(
-        {
-            "Quantity": [f"[{_quantity(row)}](../{row.page})" for _, row in rows.iterrows()],
-            "Published": rows.printed,
-            "Ours": [_ours(row) for _, row in rows.iterrows()],
-            "Basis": rows.basis.fillna(""),
-            "Verdict": rows.verdict + rows.note.map(": {}".format, na_action="ignore").fillna(""),
-        }
-    )
-    return "\n\n".join([*parts, _table(listing)])
+    for verdict, title in LISTS.items():
+        if len(each := rows[rows.verdict == verdict]):
+            parts.append(
+                directive("admonition", f"{title} ({len(each)})", _listing(each), class_="dropdown")
+            )
+    return "\n\n".join(parts)
+
+
+def _listing(rows: pd.DataFrame) -> str:
+    links = [f"[{_quantity(row)}](../{row.page})" for _, row in rows.iterrows()]
+    listing = pd.DataFrame({"Quantity": links, "Published": rows.printed})
+    if rows.ours.isna().all():
+        return _table(listing.assign(Reason=rows.note))
+    return _table(listing.assign(Ours=rows.apply(_ours, axis=1), Basis=rows.basis))
 
 
 def _quantity(row: pd.Series) -> str:
@@ -81,18 +92,20 @@ def _quantity(row: pd.Series) -> str:
     parts = [row.cohort, row.group, row.scenario, row.metric]
     words = ", ".join(part for part in parts if part not in ("all", "CAMH"))
     words = words.replace("_percent", " (%)").replace("_", " ").replace("|", " × ")
+    words = re.sub("roc auc|auroc", "auc", re.sub("pr auc|auprc", "pr-auc", words))
+    words = ABBREVIATIONS.sub(lambda found: found[0].upper(), words)
     return words[0].upper() + words[1:]
 
 
 def _ours(row: pd.Series) -> str:
     def brief(value: float) -> str:
-        return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+        return f"{value:.0f}" if value >= 100 else f"{value:.3g}".replace("-", "−")
 
-    if pd.isna(row.ours):
-        return ""
-    return brief(row.ours) + (
-        "" if pd.isna(row.low) else f" ({brief(row.low)} to {brief(row.high)})"
-    )
+    if pd.notna(row.finding):
+        return str(row.note)
+    if pd.isna(row.low):
+        return brief(row.ours)
+    return f"{brief(row.ours)} ({brief(row.low)} to {brief(row.high)})"
 
 
 def _table(table: pd.DataFrame) -> str:

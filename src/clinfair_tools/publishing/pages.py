@@ -93,7 +93,8 @@ class Page:
                 raise BuildError("a figure has no caption or alt text. Pass it to page.show().")
             else:
                 if pieces[-1].cell_type == "markdown":
-                    pieces.append(new_code_cell(metadata={"tags": ["remove-input"]}))
+                    # The site skips a cell with no source, and its outputs with it.
+                    pieces.append(new_code_cell(cell.source, metadata={"tags": ["remove-input"]}))
                 pieces[-1].outputs.append(output)
         yield from (p for p in pieces if p.get("outputs") or "remove-input" not in tags(p))
 

@@ -9,7 +9,7 @@ from typing import Any
 import vl_convert
 from sphinx.application import Sphinx
 from sphinxcontrib.bibtex.plugin import register_plugin
-from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing import BracketStyle, PersonStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
 from clinfair_tools import files
@@ -18,6 +18,7 @@ from clinfair_tools import files
 @dataclass
 class RoundBrackets(AuthorYearReferenceStyle):
     bracket_textual: BracketStyle = field(default_factory=lambda: BracketStyle("(", ")"))
+    person: PersonStyle = field(default_factory=lambda: PersonStyle(other=" et al."))
 
 
 def choose_scripts(
