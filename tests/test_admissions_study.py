@@ -63,3 +63,11 @@ def test_the_split_halves_every_stratum(visits):
         train[columns].value_counts().sub(test[columns].value_counts(), fill_value=0)
     ).abs().max() <= 1
     assert sorted([*train.index, *test.index]) == list(visits.index)
+
+
+def test_the_matched_control_has_fomo_s_false_alarms_and_the_base_model_s_ranking(expected):
+    rows = expected.query("task == 'fnr' and model == 'logistic' and group == 'all'")
+    rows = rows.set_index(["scenario", "trial"])
+    assert rows.fpr["matched"].tolist() == pytest.approx(rows.fpr["intersectional"], abs=0.001)
+    assert rows.fpr["matched"].tolist() != rows.fpr["base"].tolist()
+    assert rows.auc["matched"].tolist() == pytest.approx(rows.auc["base"], abs=1e-4)

@@ -99,7 +99,7 @@ def test_an_unseen_group_gets_the_corrections_that_apply(data):
 
 def test_it_says_when_it_has_not_converged(data):
     with pytest.warns(ConvergenceWarning):
-        assert not Multicalibrator(max_visits=10).fit(*data).converged_
+        assert not Multicalibrator(max_checks=10).fit(*data).converged_
 
 
 def test_bad_input_is_named(data):

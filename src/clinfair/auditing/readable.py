@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from clinfair.groups import ALL, short
+from clinfair.groups import ALL, MISSING, short
 
 NAMES = {
     "prevalence": "Base rate",
@@ -43,6 +43,8 @@ def for_reading(table: pd.DataFrame, style: str | Mapping[str, str]) -> pd.DataF
     )
     styles |= {} if isinstance(style, str) else style
     corner = table.index.name or table.columns.name
+    if table.index.nlevels > 1 or corner == ALL:
+        corner = None
     table = table.apply(lambda column: _as_text(column, styles.get(column.name)))
     table = table.rename(index=_in_words, columns=_in_words)
     table.index.names = [None] * table.index.nlevels
@@ -52,7 +54,7 @@ def for_reading(table: pd.DataFrame, style: str | Mapping[str, str]) -> pd.DataF
 
 def _as_text(column: pd.Series, style: str | None) -> pd.Series:
     if style is None:
-        return column
+        return column.astype(object).fillna(MISSING)
     style = re.sub(r"^\+?", r"\g<0>z", style)  # so that nothing rounds to minus zero
     text = column.map(lambda value: format(value, style).replace("-", "−"))
     return text.where(column.notna(), "undefined")

@@ -34,7 +34,7 @@ class Multicalibrator(BaseEstimator):
         proportional: Tolerate ``alpha`` times the outcome rate, so that low risks are held to
             the same relative standard as high ones.
         rho: With ``proportional``, the lowest outcome rate to use in that tolerance.
-        max_visits: Give up after this many visits to a group's bin.
+        max_checks: Give up after checking a group's bin this many times.
 
     Attributes:
         converged_: Whether the last sweep changed nothing. If not, fitting also warns.
@@ -51,7 +51,7 @@ class Multicalibrator(BaseEstimator):
         step: float = 0.25,
         proportional: bool = False,
         rho: float = 0.01,
-        max_visits: int = 100_000,
+        max_checks: int = 100_000,
     ) -> None:
         self.scenario = scenario
         self.alpha = alpha
@@ -60,7 +60,7 @@ class Multicalibrator(BaseEstimator):
         self.step = step
         self.proportional = proportional
         self.rho = rho
-        self.max_visits = max_visits
+        self.max_checks = max_checks
 
     def fit(self, scores: ArrayLike, outcomes: ArrayLike, attributes: pd.DataFrame) -> Self:
         """Learn the moves from risks, their outcomes, and a table of protected attributes."""
@@ -75,7 +75,7 @@ class Multicalibrator(BaseEstimator):
         self.groups_ = [group for group, keep in zip(self.seen_, large, strict=True) if keep]
         self.moves_, self.converged_ = self._sweep_until_still(risk, outcome, cells)
         if not self.converged_:
-            message = "Multicalibration reached max_visits. Raise it, or raise alpha or gamma."
+            message = "Multicalibration reached max_checks. Raise it, or raise alpha or gamma."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
@@ -108,14 +108,14 @@ class Multicalibrator(BaseEstimator):
             [self._count(*each) for each in zip(placed, outcomes, risks, strict=True)], 1
         )
         fewest = self.alpha * self.gamma * len(risk) / (self.bins + 1)
-        history, visits, converged = [], 0, False
-        for _ in when_slow(range(self.max_visits), "Sweeps", total=None):
-            moves, visited = self._sweep(inside, totals, fewest)
-            converged, visits = not moves.any(), visits + visited
+        history, checks, converged = [], 0, False
+        for _ in when_slow(range(self.max_checks), "Sweeps", total=None):
+            moves, checked = self._sweep(inside, totals, fewest)
+            converged, checks = not moves.any(), checks + checked
             if converged:
                 break
             history.append(moves)
-            if visits >= self.max_visits:
+            if checks >= self.max_checks:
                 break
             for cell in (inside.T @ moves.any(axis=1)).nonzero()[0]:
                 move = moves[inside[:, cell] > 0].sum(axis=0)
@@ -133,17 +133,17 @@ class Multicalibrator(BaseEstimator):
         """Visit the groups in order. Each sees the moves already made for groups it overlaps."""
         rows, events, predicted = totals[0], totals[1], totals[2].copy()
         sizes = inside @ rows
-        visited, sizes = sizes > fewest, np.maximum(sizes, 1)
+        checked, sizes = sizes > fewest, np.maximum(sizes, 1)
         rate = inside @ events / sizes
         scale = np.maximum(rate, self.rho) if self.proportional else 1
-        allowed = np.where(visited, self.alpha * scale, np.inf)
+        allowed = np.where(checked, self.alpha * scale, np.inf)
         moves = np.zeros_like(rate)
         for group, cells in enumerate(inside):
             error = rate[group] - cells @ predicted / sizes[group]
             if (wrong := abs(error) > allowed[group]).any():
                 moves[group] = self.step * error * wrong
                 predicted += cells[:, None] * rows * moves[group]
-        return moves, int(visited.sum())
+        return moves, int(checked.sum())
 
     def _groups_of(self, cells: Grouping) -> list[protected.Group]:
         crossed = self.scenario == "intersectional" and len(cells.columns) > 1
@@ -168,8 +168,8 @@ class Multicalibrator(BaseEstimator):
                 value == 0 and name != "gamma"
             ):
                 raise ValueError(f"{name}={value!r} must be a share above 0 and at most 1.")
-        if not (isinstance(self.max_visits, int) and self.max_visits > 0):
-            raise ValueError(f"max_visits={self.max_visits!r} must be a whole number above 0.")
+        if not (isinstance(self.max_checks, int) and self.max_checks > 0):
+            raise ValueError(f"max_checks={self.max_checks!r} must be a whole number above 0.")
 
 
 def _rows_of_cells(cells: Grouping, risk: np.ndarray) -> list[np.ndarray]:

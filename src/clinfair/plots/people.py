@@ -21,7 +21,7 @@ MOST_PEOPLE = 10_000
 def crowd(
     result: Audit, attribute: str | None = None, *, deep: int = 10, ax: Axes | None = None
 ) -> Axes:
-    """Draw each group ``deep`` people deep, with the flagged in a box and events in colour."""
+    """Draw each group ``deep`` people deep, boxing the flagged, and greying non-events."""
     events, quiet = result.rate("tpr", attribute), result.rate("fpr", attribute)
     sizes = events.denominator + quiet.denominator
     if sizes.sum() > MOST_PEOPLE:

@@ -9,6 +9,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.isotonic import IsotonicRegression
@@ -196,7 +197,8 @@ def _fnr_task(
 ) -> Iterator[Result]:
     train = train[: design.fomo_rows]
     X, X_test = predictors(train), predictors(test)
-    yield {"scenario": "base"}, model(name, seed).fit(X, train.admitted).predict_proba(X_test)[:, 1]
+    base = model(name, seed).fit(X, train.admitted).predict_proba(X_test)[:, 1]
+    yield {"scenario": "base"}, base
     for scenario in _scenarios(design, train):
         fomo = Fomo(
             model(name, seed),
@@ -207,7 +209,17 @@ def _fnr_task(
             seed,
         )
         fomo.fit(X, train.admitted, attributes(train))
-        yield {"scenario": scenario}, fomo.predict_proba(X_test)[:, 1]
+        score = fomo.predict_proba(X_test)[:, 1]
+        yield {"scenario": scenario}, score
+        if scenario == "intersectional":
+            yield {"scenario": "matched"}, matched(base, score, test.admitted)
+
+
+def matched(score: np.ndarray, rival: np.ndarray, admitted: pd.Series) -> np.ndarray:
+    """Shift everybody's log-odds alike, until a cut at 0.5 gives the rival's false alarms."""
+    discharged = admitted.to_numpy() == 0
+    threshold = np.quantile(score[discharged], np.mean(rival[discharged] <= 0.5))
+    return expit(logit(score) - logit(threshold))
 
 
 def run(
@@ -231,8 +243,9 @@ def run(
 
     Returns:
         A row for each ``trial``, ``task``, ``model``, ``scenario``, ``alpha`` and ``group``, with
-        the columns of :func:`measure`. ``recalibrated`` is a control scenario, and so is ``truth``
-        if the cohort has a true risk.
+        the columns of :func:`measure`. Three scenarios are controls: ``recalibrated``,
+        ``truth`` if the cohort has a true risk, and ``matched``, which is the base model with as
+        many false alarms as intersectional FOMO.
     """
     if not (isinstance(trials, int) and trials > 0):
         raise ValueError(f"trials={trials!r} must be a whole number above 0.")
