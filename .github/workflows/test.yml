@@ -4,6 +4,9 @@ permissions: {}
 jobs:
   test:
     runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        python: ["3.11", "3.14"]
     permissions:
       contents: read
     steps:
@@ -12,7 +15,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
       - run: bash .ci/run
 
   build:
