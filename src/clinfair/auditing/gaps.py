@@ -47,7 +47,7 @@ def choose_reference(grouping: Grouping, wanted: Mapping[str, object]) -> int:
         level = grouping.levels[group]
         pairs = zip(grouping.columns, level, strict=True)
         agreed = sum(name in wanted and label(wanted[name]) == value for name, value in pairs)
-        return agreed, MISSING not in level, sizes[group]
+        return agreed, MISSING not in level, int(sizes[group])
 
     return max(range(len(labels)), key=preference)
 
